@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rtcue.errors import RtcueError as RtcueError
+    from rtcue.evaluation.features import frame_features as frame_features
     from rtcue.events import Beat as Beat
     from rtcue.events import Lock as Lock
     from rtcue.events import Status as Status
     from rtcue.live.runner import Live as Live
-    from rtcue.offline.features import frame_features as frame_features
     from rtcue.tracker import Tracker as Tracker
 
 _HOMES = {
@@ -22,7 +22,7 @@ _HOMES = {
     "RtcueError": "errors",
     "Status": "events",
     "Tracker": "tracker",
-    "frame_features": "offline.features",
+    "frame_features": "evaluation.features",
 }
 __all__ = list(_HOMES)
 

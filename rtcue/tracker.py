@@ -11,7 +11,6 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtcue.blocks import as_frames
 from rtcue.config.preset import load_preset
 from rtcue.config.tracker import (
     NUDGE_LIMITS_MS,
@@ -20,15 +19,17 @@ from rtcue.config.tracker import (
     TrackerSettings,
     check_range,
 )
-from rtcue.core import engine, steering
-from rtcue.core.decision import KEPT_BEATS
+from rtcue.core import engine
+from rtcue.core.audio.blocks import as_frames
+from rtcue.core.decision import steering
+from rtcue.core.decision.commit import KEPT_BEATS
+from rtcue.core.decision.lock import COASTING, LISTENING
+from rtcue.core.decision.taps import COUNT_TAPS, Taps
 from rtcue.core.kernel import CACHE_FOLDER
-from rtcue.core.lock import COASTING, LISTENING
-from rtcue.core.setup import apply_settings, cue_names, new_engine, replace_ears
-from rtcue.core.weights import load_weights
+from rtcue.core.model.weights import load_weights
+from rtcue.core.setup import apply_settings, cue_names, load_cues_and_network, new_engine
 from rtcue.errors import RtcueError
 from rtcue.events import Beat, Lock, RankedCue, Status
-from rtcue.taps import COUNT_TAPS, Taps
 
 PresetLike = str | PathLike[str] | TrackerSettings
 
@@ -87,6 +88,11 @@ class Tracker:
     @property
     def settings(self) -> TrackerSettings:
         return self._settings
+
+    @property
+    def nudge_ms(self) -> float:
+        """The sum of the nudges so far."""
+        return 1000 * float(self._decision["nudge_s"])
 
     def reset(self) -> None:
         """Forget all that was heard and every control. Time starts again from 0."""
@@ -193,7 +199,7 @@ class Tracker:
     def nudge(self, offset_ms: float) -> None:
         """Move all later beats: positive is later. Nudges add up, to 250 ms either way."""
         check_range("offset_ms", offset_ms, NUDGE_LIMITS_MS)
-        total_ms = 1000 * self._decision["nudge_s"] + offset_ms
+        total_ms = self.nudge_ms + offset_ms
         nudge_s = np.clip(total_ms, *NUDGE_LIMITS_MS) / 1000
         engine.control(self._engines, steering.NUDGE, 0.0, nudge_s)
 
@@ -214,6 +220,6 @@ class Tracker:
             weights = load_weights(new.network)
             self._cue_names = cue_names(new, weights)
             self._weights = weights
-            replace_ears(self._engine, new, weights)
+            load_cues_and_network(self._engine, new, weights)
         self._settings = new
         apply_settings(self._engine, new)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from rtcue.config.preset import load_preset
+from rtcue.evaluation.evaluate import evaluate_clips
 from rtcue.files.clips import find_clips
-from rtcue.offline.evaluate import evaluate_clips
 
 CHECK = Path(__file__).parents[2] / "shared/corpus/check"
 

@@ -14,13 +14,13 @@ import numpy as np
 from rtcue.config.preset import load_preset
 from rtcue.config.tracker import TrackerSettings
 from rtcue.errors import RtcueError
+from rtcue.evaluation.evaluate import track_and_score
+from rtcue.evaluation.folder_map import FolderMap, exit_status
+from rtcue.evaluation.intervals import paired_interval
+from rtcue.evaluation.room import in_its_room
+from rtcue.evaluation.scores import ClipScore, Verdicts, read_truth
 from rtcue.files.audio import read_mono
 from rtcue.files.clips import Clip, find_clips
-from rtcue.offline.evaluate import track_and_score
-from rtcue.offline.folder_map import FolderMap, exit_status
-from rtcue.offline.intervals import paired_interval
-from rtcue.offline.room import in_its_room
-from rtcue.offline.scores import ClipScore, Verdicts, read_truth
 from rtcue.tracker import Tracker
 
 WHOLE = "The whole"

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
+from rtcue.evaluation.folder_map import FolderMap
 from rtcue.files.writing import write_text
-from rtcue.offline.folder_map import FolderMap
-from rtcue.papers.report import as_text
-from rtcue.papers.scaringella.report import TITLES, write_report
-from rtcue.papers.scaringella.study import RetrievalStudy, study_retrieval
 from rtcue.similar.labels import find_labelled
 from rtcue.similar.model import Model, load_model
 from rtcue.similar.train import train
+from rtcue.studies.report import as_text
+from rtcue.studies.scaringella.report import TITLES, write_report
+from rtcue.studies.scaringella.study import RetrievalStudy, study_retrieval
 from tools.training.music.groove_styles import render_styles
 
 PAGE = Path(__file__).parents[1] / "docs" / "similar.md"

@@ -10,7 +10,7 @@ import typer
 from rtcue.errors import RtcueError
 
 if TYPE_CHECKING:
-    from rtcue.config.calibration import Calibration
+    from rtcue.files.calibration import Calibration
 
 EXAMPLE = """
 rtcue calibrate --input scarlett --output scarlett
@@ -53,7 +53,7 @@ def command(
 
     The input has to hear the clicks: put the microphone where it will stand, and ask for quiet.
     """
-    from rtcue.config.calibration import calibration_path, load_calibrations
+    from rtcue.files.calibration import calibration_path, load_calibrations
 
     stored = load_calibrations()
     if forget:
@@ -74,8 +74,8 @@ def _describe(calibration: "Calibration") -> str:
 
 
 def _forget(part: str, stored: list["Calibration"]) -> None:
-    from rtcue.config.calibration import store_calibrations
     from rtcue.devices.names import choose
+    from rtcue.files.calibration import store_calibrations
 
     name = stored[choose("calibrated input", part, [each.input for each in stored])].input
     store_calibrations([each for each in stored if each.input != name])
@@ -92,12 +92,12 @@ def _calibrate(
     clicks: int,
     as_json: bool,
 ) -> None:
-    from rtcue.config.calibration import Calibration, add_calibration
     from rtcue.config.rig import parse_channels
+    from rtcue.diagnostics.calibrate.clickers import AudioClicker, MidiClicker
+    from rtcue.diagnostics.calibrate.measure import measure
+    from rtcue.evaluation.progress import progress_bar
+    from rtcue.files.calibration import Calibration, add_calibration
     from rtcue.live.capture import Capture
-    from rtcue.offline.progress import progress_bar
-    from rtcue.stage.calibrate.clickers import AudioClicker, MidiClicker
-    from rtcue.stage.calibrate.measure import measure
 
     capture = Capture(source, parse_channels(channels))
     clicker = MidiClicker(midi, note, midi_channel) if midi else AudioClicker(output)

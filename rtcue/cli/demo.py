@@ -29,10 +29,10 @@ def command(
 ) -> None:
     """Follow a synthesised band that speeds up, and measure the error. Needs no sound card."""
     with shared.until_interrupted(), shared.without_scipy():
-        from rtcue.live.demo import Demo
+        from rtcue.diagnostics.demo import Demo
+        from rtcue.evaluation.progress import say_if_compiling
         from rtcue.live.runner import Live
-        from rtcue.offline.progress import say_if_compiling
-        from rtcue.stage import Stage
+        from rtcue.ui import Stage
 
         demo = Demo()
         outputs = shared.output_tables(

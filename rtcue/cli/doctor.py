@@ -18,8 +18,8 @@ def command(
     """Check libraries, devices, input level, real-time priority and clock jitter."""
     from rtcue.config.preset import load_preset
     from rtcue.config.rig import parse_channels
-    from rtcue.live.doctor import FAULT, examine
-    from rtcue.offline.progress import say_if_compiling
+    from rtcue.diagnostics.doctor import FAULT, examine
+    from rtcue.evaluation.progress import say_if_compiling
 
     rig = load_preset(preset).input
     chosen = parse_channels(",".join(channels or ())) or rig.channels

@@ -53,9 +53,9 @@ def command(
     settings = tracker_settings(preset, lead_ms=lead_ms, min_bpm=min_bpm, max_bpm=max_bpm)
     clips = find_clips(folder, annotations)
 
-    from rtcue.offline.evaluate import evaluate_clips
-    from rtcue.offline.folder_map import FolderMap, exit_status
-    from rtcue.offline.progress import say_if_compiling
+    from rtcue.evaluation.evaluate import evaluate_clips
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
+    from rtcue.evaluation.progress import say_if_compiling
 
     say_if_compiling()
     conditions = {"room": room, "clock": clock, "joined": joined}

@@ -36,8 +36,8 @@ def command(
     """
     import numpy as np
 
+    from rtcue.evaluation.features import frame_features
     from rtcue.files.writing import check_output, whole_file
-    from rtcue.offline.features import frame_features
 
     out = out or Path(f"{file.stem}.features.npz")
     if (kind := out.suffix.lower()) not in (".npz", ".csv"):

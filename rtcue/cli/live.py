@@ -57,9 +57,9 @@ def command(
     """Follow a microphone, and send the beat as MIDI clock, OSC and more."""
     with shared.until_interrupted(), shared.without_scipy():
         from rtcue.config.rig import parse_channels
+        from rtcue.evaluation.progress import say_if_compiling
         from rtcue.live.runner import Live
-        from rtcue.offline.progress import say_if_compiling
-        from rtcue.stage import Stage
+        from rtcue.ui import Stage
 
         live = Live(
             preset,

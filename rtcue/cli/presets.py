@@ -27,8 +27,8 @@ def command(
     if name is None:
         _list()
         return
-    from rtcue.stage.midi_map import MidiMap
-    from rtcue.stage.preset_text import preset_toml
+    from rtcue.ui.midi_map import MidiMap
+    from rtcue.ui.preset_text import preset_toml
 
     preset = load_preset(name)
     MidiMap(preset.midi_map)

@@ -9,7 +9,7 @@ import typer
 from rtcue.cli.options import LeadMs, MaxBpm, MinBpm, Preset, tracker_settings
 
 if TYPE_CHECKING:
-    from rtcue.offline.replay import Replay
+    from rtcue.evaluation.replay import Replay
 
 EXAMPLE = """
 rtcue replay song.wav
@@ -48,10 +48,10 @@ def command(
     """Track a file at full speed, and print or write its beats."""
     from rtcue.config.preset import preset_path
     from rtcue.config.rig import parse_channels
+    from rtcue.evaluation.exports import export, exporter, needs_statuses
     from rtcue.files.audio import AudioFile
     from rtcue.files.recording import find_recording
     from rtcue.files.writing import check_output
-    from rtcue.offline.exports import export, exporter, needs_statuses
 
     recording = find_recording(file)
     settings = tracker_settings(
@@ -68,9 +68,9 @@ def command(
         check_output(path, inputs)
         exporter(path)
     with AudioFile(recording.audio_path if recording else file) as audio:
-        from rtcue.offline.exports.text import beats_lines
-        from rtcue.offline.progress import say_if_compiling
-        from rtcue.offline.replay import replay
+        from rtcue.evaluation.exports.text import beats_lines
+        from rtcue.evaluation.progress import say_if_compiling
+        from rtcue.evaluation.replay import replay
 
         say_if_compiling()
         statuses = any(map(needs_statuses, outputs))

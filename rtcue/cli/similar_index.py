@@ -31,7 +31,7 @@ def command(
 
     The exit status is the number of silent, very short or unreadable files, up to 100.
     """
-    from rtcue.offline.folder_map import FolderMap, exit_status
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
     from rtcue.similar.index import default_path
     from rtcue.similar.update import update_index
 

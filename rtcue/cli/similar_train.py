@@ -33,7 +33,7 @@ def command(
 
     The exit status is the number of files that were left out, up to 100.
     """
-    from rtcue.offline.folder_map import FolderMap, exit_status
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
     from rtcue.similar.labels import find_labelled, label_matrix
     from rtcue.similar.model import check_model_output
     from rtcue.similar.train import train

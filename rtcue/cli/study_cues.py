@@ -47,11 +47,11 @@ def command(
 
     The exit status is the number of bad or unannotated files, up to 100.
     """
-    from rtcue.offline.folder_map import FolderMap, exit_status
-    from rtcue.papers.gouyon.corpus import open_corpus
-    from rtcue.papers.gouyon.cue_report import summary, write_report
-    from rtcue.papers.gouyon.cue_study import study_cues
-    from rtcue.papers.gouyon.piece import faulty
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
+    from rtcue.studies.gouyon.corpus import open_corpus
+    from rtcue.studies.gouyon.cue_report import summary, write_report
+    from rtcue.studies.gouyon.cue_study import study_cues
+    from rtcue.studies.gouyon.piece import faulty
 
     corpus = open_corpus(folder, out, annotations, seed, pieces)
     study = study_cues(corpus, FolderMap(jobs, scheduler))

@@ -37,10 +37,10 @@ def command(
 
     The exit status is the number of files that were left out, up to 100.
     """
-    from rtcue.offline.folder_map import FolderMap, exit_status
-    from rtcue.papers.scaringella.report import summary, write_report
-    from rtcue.papers.scaringella.study import study_retrieval
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
     from rtcue.similar.model import load_model
+    from rtcue.studies.scaringella.report import summary, write_report
+    from rtcue.studies.scaringella.study import study_retrieval
 
     study = study_retrieval(
         folder, out, load_model(model), exclude or (), performer, seed, FolderMap(jobs, scheduler)

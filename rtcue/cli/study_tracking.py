@@ -27,12 +27,12 @@ def command(
 
     The exit status is the number of bad or unannotated files, up to 100.
     """
-    from rtcue.offline.folder_map import FolderMap, exit_status
-    from rtcue.offline.progress import say_if_compiling
-    from rtcue.papers.gouyon.corpus import open_corpus
-    from rtcue.papers.gouyon.piece import faulty
-    from rtcue.papers.gouyon.tracking_report import summary, write_report
-    from rtcue.papers.gouyon.tracking_study import study_tracking
+    from rtcue.evaluation.folder_map import FolderMap, exit_status
+    from rtcue.evaluation.progress import say_if_compiling
+    from rtcue.studies.gouyon.corpus import open_corpus
+    from rtcue.studies.gouyon.piece import faulty
+    from rtcue.studies.gouyon.tracking_report import summary, write_report
+    from rtcue.studies.gouyon.tracking_study import study_tracking
 
     corpus = open_corpus(folder, out, annotations, seed, pieces)
     say_if_compiling()

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from rtcue.core.attack import extend_envelope
-from rtcue.core.bar import hear_bar, place_in_bar
-from rtcue.core.count_in import CLICKS, COUNT_IN, COUNTED, WENT_ON, hear_count_in
+from rtcue.core.audio.intake import INTAKE, take
 from rtcue.core.cues import CUES, measure_cues
-from rtcue.core.decision import DECISION, KEPT_BEATS, decide
-from rtcue.core.echo import hear_power
-from rtcue.core.evidence import EVIDENCE_MIX, mix_evidence
-from rtcue.core.filter import FILTER, advance_filter
-from rtcue.core.grid import beats_at
-from rtcue.core.intake import INTAKE, take
+from rtcue.core.decision.attack import extend_envelope
+from rtcue.core.decision.commit import DECISION, KEPT_BEATS, decide
+from rtcue.core.decision.count_in import CLICKS, COUNT_IN, COUNTED, WENT_ON, hear_count_in
+from rtcue.core.decision.echo import hear_power
+from rtcue.core.decision.grid import beats_at
+from rtcue.core.decision.lock import COASTING, LOCKED
+from rtcue.core.decision.steering import steer, take_count
 from rtcue.core.kernel import Floats, Record, f32, inlined, inner_kernel, kernel, layout
-from rtcue.core.lock import COASTING, LOCKED
-from rtcue.core.network import BAR_OUTPUT, BEAT_OUTPUT, NETWORK, PULSE_OUTPUT, run_network
-from rtcue.core.percept import BANDS, PERCEPT, perceive_bands, perceive_notes
-from rtcue.core.selection import SELECTION, weigh_cues
+from rtcue.core.model.bar import hear_bar, place_in_bar
+from rtcue.core.model.evidence import EVIDENCE_MIX, mix_evidence
+from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
+from rtcue.core.model.filter import FILTER, advance_filter
+from rtcue.core.model.network import BAR_OUTPUT, BEAT_OUTPUT, NETWORK, PULSE_OUTPUT, run_network
+from rtcue.core.selection.ranking import SELECTION, weigh_cues
 from rtcue.core.spectrum import SPECTRUM, update_spectrum
-from rtcue.core.steering import steer, take_count
 from rtcue.core.units import HOP_S, STEP_HOPS
 from rtcue.core.vector import copy, sigmoid
 
@@ -27,14 +27,14 @@ ENGINE = layout(
     intake=INTAKE,
     spectrum=SPECTRUM,
     cues=CUES,
-    percept=PERCEPT,
+    features=FEATURES,
     selection=SELECTION,
     evidence=EVIDENCE_MIX,
     filter=FILTER,
     decision=DECISION,
     count_in=COUNT_IN,
     first_hop_power=(f32, BANDS),
-    hears_notes=np.bool_,
+    uses_pitch=np.bool_,
     expected_period_s=np.float64,
     next_frame=np.int64,
 )
@@ -56,10 +56,10 @@ def _listen_for_count_in(e: Record, now_s: float) -> None:
 def _step(e: Record, now_s: float) -> None:
     d, selection, network = e.decision, e.selection, e.network
     if network.blocks:
-        perceive_bands(e.percept, e.first_hop_power, e.spectrum.erb_power)
-        if e.hears_notes:
-            perceive_notes(e.percept, e.spectrum.semitone_power)
-        run_network(network, e.percept.values)
+        extract_band_features(e.features, e.first_hop_power, e.spectrum.erb_power)
+        if e.uses_pitch:
+            extract_pitch_features(e.features, e.spectrum.semitone_power)
+        run_network(network, e.features.values)
         selection.values[e.cues.count] = sigmoid(network.out[BEAT_OUTPUT] - f32(3))
     beats = beats_at(d.grid, now_s)
     hear_power(d.echo, e.spectrum.total_power)

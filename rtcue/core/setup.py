@@ -5,19 +5,19 @@ from functools import lru_cache
 import numpy as np
 
 from rtcue.config.tracker import TrackerSettings
+from rtcue.core.audio.intake import prepare_intake
 from rtcue.core.cues import prepare_cues
 from rtcue.core.cues.sets import expand_cues
+from rtcue.core.decision.grid import prepare_grid
+from rtcue.core.decision.timing import prepare_timing
 from rtcue.core.engine import ENGINE
-from rtcue.core.evidence import prepare_evidence
-from rtcue.core.filter import set_tempo_range
-from rtcue.core.grid import prepare_grid
-from rtcue.core.intake import prepare_intake
 from rtcue.core.kernel import Record, new_record
-from rtcue.core.network import prepare_network
-from rtcue.core.selection import prepare_selection
+from rtcue.core.model.evidence import prepare_evidence
+from rtcue.core.model.filter import set_tempo_range
+from rtcue.core.model.network import prepare_network
+from rtcue.core.model.weights import Weights
+from rtcue.core.selection.ranking import prepare_selection
 from rtcue.core.spectrum import prepare_spectrum
-from rtcue.core.timing import prepare_timing
-from rtcue.core.weights import Weights
 from rtcue.errors import RtcueError
 
 
@@ -29,7 +29,7 @@ def cue_names(settings: TrackerSettings, weights: Weights) -> tuple[str, ...]:
     return names
 
 
-def replace_ears(engine: Record, settings: TrackerSettings, weights: Weights) -> None:
+def load_cues_and_network(engine: Record, settings: TrackerSettings, weights: Weights) -> None:
     """Start on other cues and another network. Tempo, phase and bar carry on."""
     for part in ("network", "cues", "selection"):
         engine[part] = new_record(ENGINE[part])
@@ -37,8 +37,8 @@ def replace_ears(engine: Record, settings: TrackerSettings, weights: Weights) ->
     prepare_selection(engine["selection"], len(cue_names(settings, weights)))
     if weights.layers:
         prepare_network(engine["network"], weights.layers, weights.dilations, weights.near_blocks)
-    engine["hears_notes"] = weights.hears_notes
-    engine["spectrum"]["wants_semitones"] |= weights.hears_notes
+    engine["uses_pitch"] = weights.uses_pitch
+    engine["spectrum"]["wants_semitones"] |= weights.uses_pitch
     engine["decision"]["confidence"]["coefficients"] = weights.confidence
 
 
@@ -77,6 +77,6 @@ def _unused_engine(rate_hz: float, settings: TrackerSettings, weights: Weights) 
     prepare_spectrum(engine["spectrum"])
     prepare_grid(engine["decision"]["grid"])
     engine["decision"]["mean_period_s"] = engine["decision"]["grid"]["period_s"]
-    replace_ears(engine, settings, weights)
+    load_cues_and_network(engine, settings, weights)
     apply_settings(engine, settings)
     return engines.view(np.uint8)

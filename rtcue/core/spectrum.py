@@ -3,9 +3,9 @@
 import numpy as np
 from rocket_fft import r2c
 
+from rtcue.core.audio.resample import lowpass
 from rtcue.core.bands import BANK, apply_bank, prepare_bank, triangles
 from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout
-from rtcue.core.resample import lowpass
 from rtcue.core.units import HOP_SAMPLES, RATE_HZ
 from rtcue.core.vector import copy, dot
 

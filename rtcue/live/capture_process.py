@@ -9,11 +9,11 @@ import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rtcue.config.calibration import lasting_name
 from rtcue.config.tracker import MAX_CHANNELS, RATE_LIMITS_HZ
 from rtcue.devices.audio import AudioDevice, find_audio_device, import_sounddevice
 from rtcue.devices.jack import jack_client
 from rtcue.errors import RtcueError
+from rtcue.files.calibration import lasting_name
 from rtcue.live.priority import MESSAGES, raise_priority
 from rtcue.live.worker import Parent
 

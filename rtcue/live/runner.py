@@ -14,13 +14,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from rtcue.config.calibration import stored_offset_ms
 from rtcue.config.preset import Preset, load_preset
 from rtcue.config.rig import OutputSettings, TransportMode
 from rtcue.config.tables import plain_key, read_table, read_value
 from rtcue.config.tracker import LEAD_LIMITS_MS, TrackerSettings
 from rtcue.errors import RtcueError
 from rtcue.events import Beat
+from rtcue.files.calibration import stored_offset_ms
 from rtcue.files.recording import Recorder, check_recording_folder
 from rtcue.live.capture import Capture
 from rtcue.live.controls import CONTROLS, check_control

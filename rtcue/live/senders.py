@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from rtcue.clock.schedule import Schedule
-from rtcue.config.calibration import stored_offset_ms
 from rtcue.config.rig import OutputSettings
 from rtcue.config.tables import plain_key
 from rtcue.errors import RtcueError
+from rtcue.files.calibration import stored_offset_ms
 from rtcue.live.clock_process import Report, Update
 from rtcue.live.lateness import Lateness
 from rtcue.live.state import Device

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from rtcue.errors import RtcueError
+from rtcue.evaluation.folder_map import Skipped
 from rtcue.files.clips import find_audio
-from rtcue.offline.folder_map import Skipped
 
 # The Ballroom set keeps its eight styles in ten folders.
 _RUMBAS = re.compile(r"^rumba-(american|international|misc)$")

@@ -8,8 +8,8 @@ import numpy as np
 
 from rtcue.config.tracker import TrackerSettings
 from rtcue.errors import RtcueError
+from rtcue.evaluation.progress import say_if_compiling
 from rtcue.files.audio import AudioFile, resample, to_mono
-from rtcue.offline.progress import say_if_compiling
 from rtcue.similar import hearing
 from rtcue.similar.onsets import find_onsets
 from rtcue.tracker import Tracker

@@ -57,7 +57,7 @@ def find(query: Path, file: Path, by: str, count: int, model_path: Path | None) 
     if (row := index.row_of(query)) is not None:
         _, bpm, vectors = index.entry(row)
     else:
-        from rtcue.offline.progress import say_if_compiling
+        from rtcue.evaluation.progress import say_if_compiling
         from rtcue.similar.song import describe
 
         say_if_compiling()

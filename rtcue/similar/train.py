@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from rtcue.offline.folder_map import FolderMap
+from rtcue.evaluation.folder_map import FolderMap
 from rtcue.similar.labels import Labelled, label_matrix
 from rtcue.similar.model import Model, Network
 from rtcue.similar.passages import load_tracker, passages

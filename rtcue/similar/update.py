@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rtcue.errors import RtcueError
+from rtcue.evaluation.folder_map import FolderMap, Skipped
 from rtcue.files.clips import find_audio
 from rtcue.files.writing import check_output
-from rtcue.offline.folder_map import FolderMap, Skipped
 from rtcue.similar.index import Entry, Origin, is_index, open_index, stamp, write_index
 from rtcue.similar.model import Model, load_model
 

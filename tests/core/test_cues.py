@@ -11,7 +11,7 @@ from rtcue.core.cues.sets import CUE_SETS, expand_cues
 from rtcue.core.kernel import new_record
 from rtcue.core.spectrum import SPECTRUM
 from rtcue.errors import RtcueError
-from rtcue.offline.features import frame_features
+from rtcue.evaluation.features import frame_features
 from rtcue.synth import synthesise
 
 RATE = 44100

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import signal, special
 
 from rtcue.core import vector
+from rtcue.core.audio.intake import INTAKE, prepare_intake, take
 from rtcue.core.bands import BANK, apply_bank, prepare_bank, triangles
-from rtcue.core.intake import INTAKE, prepare_intake, take
 from rtcue.core.kernel import new_record
 from rtcue.core.spectrum import SPECTRUM, prepare_spectrum, update_spectrum
 

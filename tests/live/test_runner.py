@@ -18,10 +18,10 @@ import soundfile
 from pythonosc.osc_message import OscMessage
 
 import rtcue
-from rtcue.config.calibration import Calibration, add_calibration
+from rtcue.diagnostics.demo import Demo
+from rtcue.diagnostics.doctor import FAULT, OK, WARNING, judge_level
+from rtcue.files.calibration import Calibration, add_calibration
 from rtcue.files.recording import find_recording
-from rtcue.live.demo import Demo
-from rtcue.live.doctor import FAULT, OK, WARNING, judge_level
 from rtcue.live.lateness import Lateness
 from rtcue.live.source import FilePlayback, Playback
 from rtcue.synth import synthesise

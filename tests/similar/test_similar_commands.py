@@ -202,7 +202,7 @@ def test_the_fingerprint_covers_every_module_that_the_analysis_loads():
     covered = {path for pattern in fingerprint.SOURCES for path in root.glob(pattern)}
     left = {path.relative_to(root).as_posix() for path in loaded - covered if path.exists()}
     # No preset is read.
-    harmless = {"files/writing.py", "offline/progress.py", "version.py"}
+    harmless = {"files/writing.py", "evaluation/progress.py", "version.py"}
     assert {name for name in left - harmless if not name.startswith("config/")} == set()
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rtcue.offline.scores import heard_times
+from rtcue.evaluation.scores import heard_times
 from tools.peers.lead import with_lead
 
 TIMES_S = np.arange(1, 10, 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import signal
 
 from rtcue import Tracker
-from rtcue.offline.scores import errors_s
+from rtcue.evaluation.scores import errors_s
 from rtcue.synth import drum_sound, mix_in
 
 RATE_HZ = 22050

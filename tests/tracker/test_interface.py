@@ -3,7 +3,7 @@ import pytest
 
 from rtcue import Lock, RtcueError, Tracker
 from rtcue.core import engine
-from rtcue.core.weights import SHIPPED_FOLDER
+from rtcue.core.model.weights import SHIPPED_FOLDER
 from rtcue.synth import synthesise
 from tests.tracker.scenes import RATE_HZ, assert_on_the_beat, hiss, silence, track
 

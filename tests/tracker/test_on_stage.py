@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rtcue import Lock, Tracker
-from rtcue.offline.scores import f_measure
+from rtcue.evaluation.scores import f_measure
 from rtcue.synth import synthesise
 from tests.tracker.scenes import (
     RATE_HZ,

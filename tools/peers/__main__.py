@@ -16,11 +16,11 @@ import numpy as np
 import platformdirs
 
 from rtcue.errors import RtcueError
+from rtcue.evaluation.folder_map import FolderMap, exit_status
+from rtcue.evaluation.room import clip_audio
+from rtcue.evaluation.scores import ClipScore, heard_times, read_truth, score_times
+from rtcue.evaluation.summary import Evaluation
 from rtcue.files.clips import Clip, find_clips
-from rtcue.offline.folder_map import FolderMap, exit_status
-from rtcue.offline.room import clip_audio
-from rtcue.offline.scores import ClipScore, heard_times, read_truth, score_times
-from rtcue.offline.summary import Evaluation
 from tools.peers import trackers
 from tools.peers.lead import with_lead
 

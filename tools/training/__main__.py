@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from rtcue.core.confidence import SIGNS
-from rtcue.core.percept import BAND_PERCEPTS, PERCEPTS
-from rtcue.core.weights import SHIPPED, Weights
+from rtcue.core.model.confidence import PREDICTORS
+from rtcue.core.model.features import BAND_FEATURES, FEATURE_COUNT
+from rtcue.core.model.weights import SHIPPED, Weights
 from rtcue.errors import RtcueError
 from rtcue.files.clips import find_clips
 from tools.training.confidence import fit_confidence
@@ -25,8 +25,8 @@ from tools.training.model import Network, Shape
 from tools.training.takes import split_clips
 
 _SHAPES = {
-    "full": Shape(PERCEPTS, 96, (1, 2, 4, 8), (16, 32, 64, 3, 24)),
-    "small": Shape(BAND_PERCEPTS, 32, (1, 3, 9), (16, 48, 5)),
+    "full": Shape(FEATURE_COUNT, 96, (1, 2, 4, 8), (16, 32, 64, 3, 24)),
+    "small": Shape(BAND_FEATURES, 32, (1, 3, 9), (16, 48, 5)),
 }
 _BATCHES = {"full": 15_000, "small": 6_000}
 _FEWEST_BATCHES = 100
@@ -35,7 +35,7 @@ _DROPOUT = {"full": 0.1, "small": 0.02}
 
 def _train(name: str, work: Path, seed: int, effort: float, bfloat16: bool) -> Weights:
     """Weights whose confidence model is still to be fitted."""
-    unfitted = np.zeros(len(SIGNS) + 1)
+    unfitted = np.zeros(len(PREDICTORS) + 1)
     if name not in _SHAPES:
         return Weights((), np.zeros(0, int), 0, unfitted)
     shape = _SHAPES[name]

@@ -4,9 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtcue.core.filter import PHASES, TEMPI, TEMPI_BPM, tempo_row
 from rtcue.core.kernel import Floats, Record, f32, kernel, new_record
-from rtcue.core.percept import BANDS, PERCEPT, PERCEPTS, perceive_bands, perceive_notes
+from rtcue.core.model.features import (
+    BANDS,
+    FEATURE_COUNT,
+    FEATURES,
+    extract_band_features,
+    extract_pitch_features,
+)
+from rtcue.core.model.filter import PHASES, TEMPI, TEMPI_BPM, tempo_row
 from rtcue.core.spectrum import SEMITONES
 from rtcue.core.units import STEP_S
 from rtcue.core.vector import copy
@@ -40,7 +46,7 @@ class Passage(NamedTuple):
 class Batch(NamedTuple):
     """Arrays by (passage, step, ...)."""
 
-    percepts: np.ndarray
+    features: np.ndarray
     truth: Truth
     tempo_target: np.ndarray
     phase_target: np.ndarray
@@ -228,11 +234,11 @@ def compose(music: Shelves, others: Shelves, steps: int, rng: np.random.Generato
 
 
 @kernel
-def _perceive(percept: Record, bands: Floats, notes: Floats, out: Floats) -> None:
+def _extract_features(features: Record, bands: Floats, notes: Floats, out: Floats) -> None:
     for step in range(len(out)):
-        perceive_bands(percept, bands[2 * step], bands[2 * step + 1])
-        perceive_notes(percept, notes[step])
-        copy(percept.values, out[step], PERCEPTS)
+        extract_band_features(features, bands[2 * step], bands[2 * step + 1])
+        extract_pitch_features(features, notes[step])
+        copy(features.values, out[step], FEATURE_COUNT)
 
 
 def _bell(distance: np.ndarray) -> np.ndarray:
@@ -242,12 +248,12 @@ def _bell(distance: np.ndarray) -> np.ndarray:
 def assemble(passages: list[Passage], rng: np.random.Generator | None = None) -> Batch:
     """Passages, padded to one length. With a generator, some get a narrow tempo range."""
     steps = max(len(passage.notes) for passage in passages)
-    percepts = np.empty((len(passages), steps, PERCEPTS), f32)
+    features = np.empty((len(passages), steps, FEATURE_COUNT), f32)
     truths, ranges_bpm = [], []
-    for passage, out in zip(passages, percepts, strict=True):
+    for passage, out in zip(passages, features, strict=True):
         if missing := steps - len(passage.notes):
             passage = _join([passage, _silence(missing)])
-        _perceive(new_record(PERCEPT), passage.bands, passage.notes, out)
+        _extract_features(new_record(FEATURES), passage.bands, passage.notes, out)
         truth, range_bpm = (
             _fit_range(passage.truth, rng) if rng else (passage.truth, WIDE_RANGE_BPM)
         )
@@ -259,4 +265,4 @@ def assemble(passages: list[Passage], rng: np.random.Generator | None = None) ->
     beats_off = np.arange(PHASES, dtype=f32) / PHASES - truth.beats[..., None]
     beats_off -= np.rint(beats_off)
     targets = _bell(rows_off / _TEMPO_SPREAD_ROWS), _bell(beats_off * (60 / _PHASE_SPREAD_S / bpm))
-    return Batch(percepts, truth, *targets, ranges_bpm)
+    return Batch(features, truth, *targets, ranges_bpm)

@@ -1,45 +1,45 @@
 """Training through the tempo and phase filter.
 
-The loss is the surprise of the true tempo and phase under the filter's belief at each step, so
+The loss is the negative log-likelihood of the true tempo and phase under the filter's belief, so
 the network learns to give the evidence that this filter needs, and how far to trust the past.
 """
 
 import numpy as np
 import torch
 
-from rtcue.core import filter as grid
-from rtcue.core.filter import (
+from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout, new_record
+from rtcue.core.lanes import load, store, total, zeros
+from rtcue.core.model import filter as grid
+from rtcue.core.model.filter import (
     ANCHOR_BELOW,
     DRIFT,
-    LEAK_EVIDENCE,
-    LEAK_SCALES,
-    LEAKS,
     PHASE_JUMP,
     PHASES,
     RESTART,
     TEMPI,
     TEMPO_EVIDENCE,
     TEMPO_JUMP,
+    TRANSITION_EVIDENCE,
+    TRANSITION_SCALES,
+    TRANSITIONS,
     WANDER,
     advance_filter,
-    leak,
+    apply_transitions,
     read_evidence,
     row_likelihood,
     turn_bins,
     turned,
 )
-from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout, new_record
-from rtcue.core.lanes import load, store, total, zeros
 from rtcue.core.vector import copy
 
-# Caps the surprise, so that a wrong label or an arguable octave cannot dominate a batch.
+# Caps the loss, so that a wrong label or an arguable octave cannot dominate a batch.
 _LEAST_MATCH = f32(2e-4)
 
 _WORK = layout(
     filter=grid.FILTER,
     later=(f32, (TEMPI + 2, PHASES)),
     turned=(f32, (TEMPI, 2 * PHASES)),
-    leaked=(f32, (TEMPI + 2, PHASES)),
+    prior=(f32, (TEMPI + 2, PHASES)),
     by_tempo=(f32, TEMPI),
 )
 _SAVED = layout(
@@ -62,7 +62,7 @@ def _copy_belief(source: Record, target: Record, first: int, end: int) -> None:
 
 
 @inner_kernel
-def _add_surprise(
+def _add_step_loss(
     work: Record, now: Record, tempo_target: Floats, phase_target: Floats, weight: np.float32
 ) -> np.float32:
     """Add this step's own loss to `later`, the gradient on the normalised belief."""
@@ -85,44 +85,54 @@ def _through_evidence(work: Record, now: Record, step: int, gradient: Floats) ->
     scale = f32(1) / now.total
     mean = total(expected) * scale
     for row in range(state.first_row, state.end_row):
-        same, beside = turned(state.leaked, row, turn_bins(row, step))
+        same, beside = turned(state.prior, row, turn_bins(row, step))
         below, above = row_likelihood(state, row)
         on_belief = (_row(work.later, row) - mean) * scale
         on_turned = on_belief * (below + above)
         store(work.turned, row * 2 * PHASES, on_turned)
         store(work.turned, row * 2 * PHASES + PHASES, on_turned)
         on_wander += on_turned * beside
-        on_likelihood = on_belief * (same + state.leaks[WANDER] * beside)
+        on_likelihood = on_belief * (same + state.transitions[WANDER] * beside)
         at = ANCHOR_BELOW[row] * PHASES
         store(gradient, at, load(gradient, at, PHASES) + on_likelihood * below)
         store(gradient, at + PHASES, load(gradient, at + PHASES, PHASES) + on_likelihood * above)
         gradient[TEMPO_EVIDENCE + row] = total(on_likelihood * (below + above))
-    gradient[LEAK_EVIDENCE + WANDER] = total(on_wander)
+    gradient[TRANSITION_EVIDENCE + WANDER] = total(on_wander)
 
 
 @inner_kernel
-def _through_leaks(work: Record, step: int, gradient: Floats) -> None:
+def _through_transitions(work: Record, step: int, gradient: Floats) -> None:
     state = work.filter
     scale = f32(1) / state.total
-    by_phase, on_drift, on_leaks = zeros(PHASES), zeros(PHASES), gradient[LEAK_EVIDENCE:]
+    by_phase, on_drift, on_transitions = (
+        zeros(PHASES),
+        zeros(PHASES),
+        gradient[TRANSITION_EVIDENCE:],
+    )
     for row in range(state.first_row, state.end_row):
         same, beside = turned(work.turned, row, -turn_bins(row, step))
-        on_leaked = same + state.leaks[WANDER] * beside
-        store(work.leaked, (row + 1) * PHASES, on_leaked)
-        work.by_tempo[row] = total(on_leaked)
-        by_phase += on_leaked
-    tempo_jump = by_phase * state.leaks[TEMPO_JUMP]
+        on_prior = same + state.transitions[WANDER] * beside
+        store(work.prior, (row + 1) * PHASES, on_prior)
+        work.by_tempo[row] = total(on_prior)
+        by_phase += on_prior
+    tempo_jump = by_phase * state.transitions[TEMPO_JUMP]
     for row in range(state.first_row, state.end_row):
-        beside = _row(work.leaked, row - 1) + _row(work.leaked, row + 1)
+        beside = _row(work.prior, row - 1) + _row(work.prior, row + 1)
         on_drift += beside * _row(state.belief, row)
-        later = _row(work.leaked, row) + state.leaks[DRIFT] * beside + tempo_jump
-        store(work.later, (row + 1) * PHASES, later + state.leaks[PHASE_JUMP] * work.by_tempo[row])
-        on_leaks[PHASE_JUMP] += work.by_tempo[row] * state.by_tempo[row] * scale
-    on_leaks[RESTART] = total(by_phase)
-    on_leaks[DRIFT] = total(on_drift) * scale
-    on_leaks[TEMPO_JUMP] = total(by_phase * load(state.by_phase, 0, PHASES)) * scale
-    for i in range(LEAKS):
-        on_leaks[i] *= state.leaks[i] * (f32(1) - state.leaks[i] / LEAK_SCALES[i])
+        later = _row(work.prior, row) + state.transitions[DRIFT] * beside + tempo_jump
+        store(
+            work.later,
+            (row + 1) * PHASES,
+            later + state.transitions[PHASE_JUMP] * work.by_tempo[row],
+        )
+        on_transitions[PHASE_JUMP] += work.by_tempo[row] * state.by_tempo[row] * scale
+    on_transitions[RESTART] = total(by_phase)
+    on_transitions[DRIFT] = total(on_drift) * scale
+    on_transitions[TEMPO_JUMP] = total(by_phase * load(state.by_phase, 0, PHASES)) * scale
+    for i in range(TRANSITIONS):
+        on_transitions[i] *= state.transitions[i] * (
+            f32(1) - state.transitions[i] / TRANSITION_SCALES[i]
+        )
 
 
 @kernel
@@ -144,12 +154,12 @@ def _sequence_loss(
     loss = 0.0
     for step in range(len(evidence) - 1, -1, -1):
         now = saved[step + 1]
-        loss += _add_surprise(work, now, tempo_target[step], phase_target[step], weight[step])
+        loss += _add_step_loss(work, now, tempo_target[step], phase_target[step], weight[step])
         _copy_belief(saved[step], state, first, end)
         read_evidence(state, evidence[step])
-        leak(state)
+        apply_transitions(state)
         _through_evidence(work, now, step, gradient[step])
-        _through_leaks(work, step, gradient[step])
+        _through_transitions(work, step, gradient[step])
     return loss
 
 

@@ -18,13 +18,13 @@ _LOSS_WEIGHTS = {"filter": 0.8, "phase": 1, "tempo": 0.1, "bar": 0.8, "accent": 
 _WARM_UP_BATCHES = 60
 
 
-def _surprise(logits: torch.Tensor, target: np.ndarray) -> torch.Tensor:
+def _negative_log_likelihood(logits: torch.Tensor, target: np.ndarray) -> torch.Tensor:
     return -torch.log((logits.softmax(-1) * torch.from_numpy(target)).sum(-1) + 1e-3)
 
 
 def losses(network: Network, batch: Batch) -> dict[str, torch.Tensor]:
     """Each is a mean over the steps where its truth is known."""
-    out = network(torch.from_numpy(batch.percepts))
+    out = network(torch.from_numpy(batch.features))
     beats, bpm, beats_per_bar, pulse = map(torch.from_numpy, batch.truth)
     has_beat, has_bar = bpm > 0, (beats_per_bar == 3) | (beats_per_bar == 4)
     place = (beats.long() + 4 * (beats_per_bar == 3)).clamp(0, 6)
@@ -41,8 +41,8 @@ def losses(network: Network, batch: Batch) -> dict[str, torch.Tensor]:
     just_after = (beats_per_bar > 1) & (beats % 1 > 0.15) & (beats % 1 < 0.5)
     return {
         "filter": FilterLoss.apply(out["evidence"], *targets, weight, batch.ranges_bpm),
-        "phase": mean(_surprise(out["own_phase"], batch.phase_target), has_beat),
-        "tempo": mean(_surprise(out["own_tempo"], batch.tempo_target), has_beat),
+        "phase": mean(_negative_log_likelihood(out["own_phase"], batch.phase_target), has_beat),
+        "tempo": mean(_negative_log_likelihood(out["own_tempo"], batch.tempo_target), has_beat),
         "bar": mean(-out["bar"].log_softmax(-1).gather(-1, place[..., None])[..., 0], has_bar),
         "accent": mean(binary(out["accent"], beats < 1), just_after),
         "pulse": mean(binary(out["pulse"], pulse == 1), pulse != UNKNOWN),

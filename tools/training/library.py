@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rtcue.evaluation.folder_map import FolderMap
 from rtcue.files.clips import Clip
-from rtcue.offline.folder_map import FolderMap
 from tools.training.batches import Batch, Shelves, assemble, compose, whole
 from tools.training.takes import read_takes, record_clip, record_piece
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rtcue.core.filter import ANCHORS, PHASES, TEMPI, TEMPI_BPM
-from rtcue.core.network import BAR_PLACES, LAGS, MEMORY_RATE, TRAITS
+from rtcue.core.model.filter import ANCHORS, PHASES, TEMPI, TEMPI_BPM
+from rtcue.core.model.network import BAR_PLACES, EMBEDDING_SIZE, LAGS, MEMORY_RATE
 from rtcue.core.units import STEP_S
 
 _HARMONICS = 8
@@ -19,7 +19,7 @@ _COMB_SCALE = 0.2
 _LAG_KNOTS = 64
 _CHUNK_STEPS = 64
 _PERIOD_MULTIPLES = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 5 / 4, 4 / 3, 3 / 2, 2, 3, 4, 6, 8)
-_FIRST_LEAKS = (-3.5, -3.0, -7.0, -7.0, -7.0)
+_INITIAL_TRANSITION_LOGITS = (-3.5, -3.0, -7.0, -7.0, -7.0)
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,12 @@ class Block(nn.Module):
         return _Residual.apply(x, *parts, self.dilation)
 
 
-def _likeness(traits: torch.Tensor) -> torch.Tensor:
-    """(step, passage, lag): the product of each step's traits with those 1 to LAGS steps before."""
-    steps, passages, _ = traits.shape
-    padded = functional.pad(traits.transpose(0, 1), (0, 0, LAGS, -steps % _CHUNK_STEPS))
+def _self_similarity(embedding: torch.Tensor) -> torch.Tensor:
+    """(step, passage, lag): each step's embedding times those 1 to LAGS steps before."""
+    steps, passages, _ = embedding.shape
+    padded = functional.pad(embedding.transpose(0, 1), (0, 0, LAGS, -steps % _CHUNK_STEPS))
     reach = LAGS + _CHUNK_STEPS
-    now = padded[:, LAGS:].reshape(passages, -1, _CHUNK_STEPS, TRAITS)
+    now = padded[:, LAGS:].reshape(passages, -1, _CHUNK_STEPS, EMBEDDING_SIZE)
     products = now @ padded.unfold(1, reach, _CHUNK_STEPS)
     # Row i needs columns i to i + LAGS: reading rows one longer than they are lines those up.
     skewed = functional.pad(products.flatten(2), (0, _CHUNK_STEPS)).view(passages, -1, reach + 1)
@@ -123,7 +123,7 @@ class Network(nn.Module):
         self.first = nn.Linear(shape.inputs, width)
         self.near = nn.ModuleList(Block(width, dilation) for dilation in shape.near_dilations)
         self.far = nn.ModuleList(Block(width, dilation) for dilation in shape.far_dilations)
-        self.middle = nn.Linear(width, TRAITS + 1)
+        self.middle = nn.Linear(width, EMBEDDING_SIZE + 1)
         self.comb_gains = nn.Parameter(
             0.1 * torch.tensor([m in (1, 2, 4) for m in _PERIOD_MULTIPLES])
         )
@@ -131,7 +131,7 @@ class Network(nn.Module):
         self.sizes = {
             "phase": ANCHORS * 2 * _HARMONICS,
             "tempo": _TEMPO_KNOTS,
-            "leaks": len(_FIRST_LEAKS),
+            "transitions": len(_INITIAL_TRANSITION_LOGITS),
             "bar": BAR_PLACES,
             "pulse": 1,
             "own_phase": 2 * _HARMONICS,
@@ -141,7 +141,9 @@ class Network(nn.Module):
         with torch.no_grad():
             self.last.weight *= 0.1
             self.last.bias.zero_()
-            self.split(self.last.bias)["leaks"].copy_(torch.tensor(_FIRST_LEAKS))
+            self.split(self.last.bias)["transitions"].copy_(
+                torch.tensor(_INITIAL_TRANSITION_LOGITS)
+            )
         lags = np.log(np.arange(1, LAGS + 1))
         lag_basis = _tents(lags, np.linspace(np.log(6), lags[-1], _LAG_KNOTS)).T.float()
         self.lag_basis = lag_basis / lag_basis.sum(0).clamp(min=1).sqrt()
@@ -152,7 +154,7 @@ class Network(nn.Module):
         return dict(zip(self.sizes, outputs.split(list(self.sizes.values()), -1), strict=True))
 
     def lag_weights(self) -> torch.Tensor:
-        """From likeness by lag to evidence by tempo, and to what the far blocks are told."""
+        """From similarity by lag to evidence by tempo, and to what the far blocks are told."""
         comb = torch.einsum("m,mlt->lt", _COMB_SCALE * self.comb_gains, self.combs)
         return torch.cat([comb, self.lag_basis @ self.recall], 1)
 
@@ -179,21 +181,21 @@ class Network(nn.Module):
     def _evidence(self, outputs: dict[str, torch.Tensor], by_tempo=0.0) -> torch.Tensor:
         phase = outputs["phase"].unflatten(-1, (ANCHORS, -1)) @ (_PHASE_SCALE * self.phase_basis)
         tempo = outputs["tempo"] @ (_TEMPO_SCALE * self.tempo_basis) + by_tempo
-        return torch.cat([phase.flatten(-2), tempo, outputs["leaks"]], -1)
+        return torch.cat([phase.flatten(-2), tempo, outputs["transitions"]], -1)
 
-    def forward(self, percepts: torch.Tensor) -> dict[str, torch.Tensor]:
-        """Percepts and results are (passage, step, ...)."""
+    def forward(self, features: torch.Tensor) -> dict[str, torch.Tensor]:
+        """Features and results are (passage, step, ...)."""
         with torch.autocast("cpu", enabled=self.bfloat16):
-            return {name: values.float() for name, values in self._forward(percepts).items()}
+            return {name: values.float() for name, values in self._forward(features).items()}
 
-    def _forward(self, percepts: torch.Tensor) -> dict[str, torch.Tensor]:
-        percepts = percepts[..., : self.shape.inputs].transpose(0, 1)
-        keep = functional.dropout(torch.ones(percepts.shape[1:]), self.dropout, self.training)
-        x = self.first((percepts * keep).contiguous())
+    def _forward(self, features: torch.Tensor) -> dict[str, torch.Tensor]:
+        features = features[..., : self.shape.inputs].transpose(0, 1)
+        keep = functional.dropout(torch.ones(features.shape[1:]), self.dropout, self.training)
+        x = self.first((features * keep).contiguous())
         for block in self.near:
             x = block(x, self.dropout)
-        traits, accent = self.middle(x).split(TRAITS, -1)
-        by_lag = _likeness(torch.tanh(traits)) @ self.lag_weights().flip(0)
+        embedding, accent = self.middle(x).split(EMBEDDING_SIZE, -1)
+        by_lag = _self_similarity(torch.tanh(embedding)) @ self.lag_weights().flip(0)
         by_tempo, recalled = by_lag.split([TEMPI, self.shape.width], -1)
         x = x + _remember(recalled.transpose(0, 1).float()).to(x.dtype)
         for block in self.far:

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtcue.core.intake import INTAKE, prepare_intake, take
+from rtcue.core.audio.intake import INTAKE, prepare_intake, take
 from rtcue.core.kernel import Floats, Record, f32, kernel, new_record
-from rtcue.core.percept import BANDS
+from rtcue.core.model.features import BANDS
 from rtcue.core.spectrum import SEMITONES, SPECTRUM, prepare_spectrum, update_spectrum
 from rtcue.core.units import STEP_S
 from rtcue.core.vector import copy
+from rtcue.evaluation.room import Room
 from rtcue.files.audio import read_mono
 from rtcue.files.clips import Clip
-from rtcue.offline.room import Room
 
 VALIDATION_SHARE = 0.15
 

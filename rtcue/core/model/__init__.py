@@ -1,0 +1,1 @@
+"""The belief about the music: features, the network, the tempo and phase filter, and the bar."""

@@ -1,0 +1,1 @@
+"""Checking a rig before the show: the doctor, the demo and calibration."""

@@ -1,5 +1,0 @@
-"""The performer's side of a live run: what is seen, and every way to steer."""
-
-from rtcue.stage.stage import Stage
-
-__all__ = ["Stage"]

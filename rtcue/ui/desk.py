@@ -1,0 +1,135 @@
+"""Where every way in meets the runner: controls go down, and one view comes back."""
+
+import math
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rtcue.config.tables import plain_key
+from rtcue.errors import RtcueError
+from rtcue.events import Lock
+from rtcue.live.controls import CONTROLS, check_control
+from rtcue.ui.flood import FloodGate
+from rtcue.ui.view import SHOWN_CUES, View
+
+if TYPE_CHECKING:
+    from rtcue.live.runner import Live
+
+NOTICE_S = 4.0
+_NOTICE_SIGNS = 200
+_SLOPE_S = 0.1
+
+
+class Command(NamedTuple):
+    name: str
+    values: tuple[object, ...]
+
+
+def parse_command(line: str) -> Command:
+    """`range 100 130`, or `preset Blue in Green`: a control's only value may hold spaces."""
+    name, *rest = line.split(maxsplit=1) or [""]
+    name, text = plain_key(name), "".join(rest).strip()
+    if text and name in CONTROLS and len(CONTROLS[name].parameters) == 1:
+        return Command(name, (text,))
+    return Command(name, tuple(text.split()))
+
+
+class Desk:
+    """Safe to use from any thread."""
+
+    def __init__(self, live: "Live") -> None:
+        self._live = live
+        self._mutex = threading.Lock()
+        self._gates: defaultdict[tuple[str, str], FloodGate] = defaultdict(FloodGate)
+        self._dropped: Counter[str] = Counter()
+        self._troubles: dict[str, str] = {}
+        self._notice = (-math.inf, "")
+
+    def send(
+        self,
+        way: str,
+        name: str,
+        values: Sequence[object] = (),
+        *,
+        at_s: float | None = None,
+        is_by_hand: bool = False,
+    ) -> None:
+        """Pass a control on, or drop and count it. A slip at the keyboard is not counted."""
+        now_s, name = time.perf_counter(), plain_key(name)
+        try:
+            checked = check_control(name, values)
+            with self._mutex:
+                is_admitted = self._gates[way, name].admits(checked, now_s)
+            if is_admitted and self._live.control(name, *checked, at_s=at_s):
+                shown = (f"{each:g}" if isinstance(each, float) else str(each) for each in checked)
+                self.tell(" ".join([name, *shown]))
+            elif not is_by_hand:
+                self.drop(way)
+        except RtcueError as error:
+            if is_by_hand:
+                self.tell(str(error))
+            else:
+                self.drop(way, str(error))
+
+    def drop(self, way: str, why: str = "") -> None:
+        with self._mutex:
+            self._dropped[way] += 1
+        if why:
+            self.tell(f"dropped from {way}: {why}")
+
+    def dropped(self) -> dict[str, int]:
+        with self._mutex:
+            return dict(self._dropped)
+
+    def tell(self, notice: str) -> None:
+        """Show a line for a few seconds."""
+        self._notice = (time.perf_counter(), notice[:_NOTICE_SIGNS])
+
+    def notice(self) -> tuple[float, str]:
+        """The last line told, and when."""
+        return self._notice
+
+    def set_trouble(self, source: str, trouble: str) -> None:
+        """Show a line until it is set to empty."""
+        with self._mutex:
+            is_news = self._troubles.get(source, "") != trouble
+            self._troubles = self._troubles | {source: trouble}
+        if is_news:
+            self._live.emit("trouble", source=source, trouble=trouble)
+
+    def view(self) -> View:
+        state = self._live.state()
+        now_s = time.perf_counter()
+        status, schedule, settings = state.status, state.schedule, state.settings
+        position_beats = schedule.timeline.beat_at(now_s)
+        told_s, notice = self._notice
+        own_troubles = (f"{source}: {why}" for source, why in self._troubles.items() if why)
+        return View(
+            time_s=now_s,
+            lock=schedule.lock,
+            held=status.held,
+            bpm=0.0 if schedule.lock == Lock.LISTENING else schedule.timeline.bpm,
+            position_beats=position_beats - (schedule.bars.downbeat if schedule.bars else 0),
+            beats_per_s=(schedule.timeline.beat_at(now_s + _SLOPE_S) - position_beats) / _SLOPE_S,
+            beats_per_bar=schedule.bars.beats_per_bar if schedule.bars else 0,
+            confidence=schedule.confidence,
+            level_db=status.level_db,
+            clipping=status.clipping,
+            cues=status.cues[:SHOWN_CUES],
+            playing=state.playing,
+            transport=schedule.mode,
+            nudge_ms=state.nudge_ms,
+            tightness=settings.tightness,
+            min_bpm=settings.min_bpm,
+            max_bpm=settings.max_bpm,
+            presets=state.songs,
+            preset_number=state.song,
+            title=state.songs[state.song - 1] if state.song else self._live.preset.name,
+            source=state.input.name,
+            outputs=tuple(output.name for output in state.outputs),
+            troubles=(*state.troubles, *own_troubles),
+            notice=notice if now_s - told_s < NOTICE_S else "",
+            dropped=self.dropped(),
+        )
