@@ -8,8 +8,22 @@ import pytest
 import soundfile
 
 from rtcue.files.clips import find_clips
-from tools.training.music import KINDS, RATE_HZ, groove_check, kits, make_piece, soundfonts
+from tools.training.music import (
+    KINDS,
+    RATE_HZ,
+    groove_check,
+    hydrogen,
+    kits,
+    make_piece,
+    mma,
+    soundfonts,
+    speech,
+)
+from tools.training.music import pulse as timing
 from tools.training.music.groove import training_grooves
+from tools.training.music.parts import drum_part
+from tools.training.music.patterns import Form
+from tools.training.music.piece import KEY, START, note_table
 
 FONTS = (*soundfonts.GENERAL_MIDI, soundfonts.BLACK_PEARL, soundfonts.HELD_OUT)
 needs_synthesisers = pytest.mark.skipif(
@@ -18,8 +32,11 @@ needs_synthesisers = pytest.mark.skipif(
         and ctypes.util.find_library("fluidsynth")
         and shutil.which("espeak-ng")
         and all((soundfonts.FOLDER / font).exists() for font in FONTS)
+        and all(path.exists() for path in (hydrogen.FOLDER, mma.LIBRARY, speech.ASTERISK))
+        and any(speech.FILLETS.glob(speech.DUTCH[1]))
     ),
-    reason=f"needs pyfluidsynth, espeak-ng, {soundfonts.PACKAGES}",
+    reason=f"needs pyfluidsynth, espeak-ng, mma, hydrogen-drumkits, "
+    f"{speech.PACKAGES}, {soundfonts.PACKAGES}",
 )
 
 
@@ -56,7 +73,7 @@ def test_a_seed_gives_one_well_formed_piece(kind, midi_folder):
     assert all(map(np.array_equal, first, again))
     assert not np.array_equal(first.audio, other.audio)
     assert first.audio.dtype == np.float32
-    assert first.audio.shape == (30 * RATE_HZ,)
+    assert first.audio.shape == (45 * RATE_HZ,)
     assert np.abs(first.audio).max() == pytest.approx(0.8)
     assert len(first.positions) == len(first.beats_s)
     assert (len(first.beats_s) > 15) == (kind not in ("talk", "applause", "noise"))
@@ -83,3 +100,35 @@ def test_the_check_set_holds_validation_rows_with_attacks_on_the_beats(
 def test_training_leaves_out_what_is_measured(midi_folder):
     assert [groove.path.name for groove in training_grooves(midi_folder)] == ["a.mid"]
     assert soundfonts.HELD_OUT not in {kit.font for kit in kits.TRAINING_KITS}
+    assert speech.HELD_OUT_SPEECH not in speech.TRAINING_SPEECH
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_short_bar_loses_its_last_notes_and_their_labels(seed):
+    rng = np.random.default_rng(seed)
+    pulse = timing.opened(rng, timing.with_short_bars(rng, timing.beat_times_s(120, 4), 4), 4, 0, 0)
+    written = note_table([(beat, 1, beat % 4 + 1, 1) for beat in range(4 * pulse.bars)])
+    played, piece = pulse.perform(rng, written), pulse.label(np.ones(45 * RATE_HZ))
+    assert piece.beats_s == pytest.approx(0.5 * np.arange(90))
+    assert played[:90, START] == pytest.approx(piece.beats_s)
+    assert list(played[:90, KEY]) == list(piece.positions)
+    assert set(np.diff(np.flatnonzero(piece.positions == 1))) - {4} in ({2}, {3}, {2, 3})
+
+
+def test_half_time_moves_the_snare_to_beat_three():
+    lines = (((kits.SNARE,), ".X.X"),)
+    hits = drum_part(np.random.default_rng(0), Form(4, 4, 4, half_time=range(1, 3)), lines, 0, 4)
+    assert list(hits[:, START]) == [1, 3, 6, 10, 13, 15]
+
+
+@needs_synthesisers
+@pytest.mark.parametrize("kind", ["metronome", "cut_on_one", "odd_bars", "drummer", "mma"])
+def test_the_sound_rises_at_the_labelled_beats(kind, midi_folder):
+    for seed in range(2):
+        piece = make_piece(kind, seed, midi_folder)
+        at = np.round(piece.beats_s[1:-1] * RATE_HZ).astype(int)
+        power = np.diff(piece.audio) ** 2
+        before, after = (power[at[:, None] + np.arange(660) + lag].mean() for lag in (-990, -110))
+        assert after > 1.3 * before
+        if kind == "cut_on_one":
+            assert (piece.beats_s[0], piece.positions[0]) == (0, 1)

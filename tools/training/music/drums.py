@@ -5,6 +5,7 @@ import numpy as np
 from tools.training.music import drum_sounds
 from tools.training.music import pulse as timing
 from tools.training.music.band import random_style, set_feel
+from tools.training.music.hydrogen import any_kit
 from tools.training.music.kits import (
     CLAP,
     CLAVES,
@@ -18,7 +19,6 @@ from tools.training.music.kits import (
     STICK,
     Kit,
     play_drums,
-    random_kit,
 )
 from tools.training.music.parts import drum_part
 from tools.training.music.patterns import Form
@@ -29,6 +29,7 @@ from tools.training.music.piece import (
     VELOCITY,
     Piece,
     Random,
+    gain,
     log_uniform,
     note_table,
     pick,
@@ -70,8 +71,35 @@ def _bare(rng: Random) -> Piece:
         changes_pitch = is_click and rng.random() < 0.7
         hits[~is_downbeat, VELOCITY] *= rng.uniform(0.55, 1 if changes_pitch else 0.8)
         hits[is_downbeat, KEY] = COWBELL if changes_pitch else key
-    kit = _metronome(rng) if is_click else random_kit(rng, 0.65)
+    kit = _metronome(rng) if is_click else any_kit(rng, 0.65)
     return pulse.label(play_drums(kit, pulse.perform(rng, hits), LENGTH_SAMPLES), has_accent)
+
+
+def make_metronome(rng: Random) -> Piece:
+    """Clicks with an accent on beat one, and softer ones that divide each beat."""
+    division, metre = pick(rng, (2, 2, 3, 3, 4)), pick(rng, (4, 4, 4, 3))
+    beats_s = timing.beat_times_s(log_uniform(rng, 55, 200 - 25 * (division - 2)), metre)
+    if rng.random() < 0.15:
+        beats_s = timing.with_step(rng, beats_s, metre)
+    pulse = timing.cut(rng, beats_s, metre, 0)
+    starts = np.arange((len(pulse.beats_s) - 1) * division) / division
+    if division == 3 and rng.random() < 0.2:
+        # A shuffle leaves out the middle of each triplet.
+        starts = np.delete(starts, np.s_[1::3])
+    beat = drum_sounds.click(rng)
+    between = pick(rng, (beat, played_at(beat, rng.uniform(0.6, 1.3)), drum_sounds.click(rng)))
+    accent = played_at(beat, pick(rng, (1, 1.26, 1.5, 2))) if len(beat) > 64 else beat
+    is_higher, has_accent = len(accent) < len(beat) - 1, rng.random() < 0.85
+    # Clicks are matched by their energy, since a long beep is far louder than a tick of its height.
+    match = float(np.linalg.norm(beat) / np.linalg.norm(between))
+    sounds = (
+        between * match * gain(rng.uniform(-18, -5)),
+        beat,
+        accent * gain(rng.uniform(0 if is_higher else 4, 8)) if has_accent else beat,
+    )
+    clicks = note_table([(at, 0, int(at % 1 == 0) + int(at % metre == 0), 1) for at in starts])
+    audio = play_drums(lambda key, _: sounds[key], pulse.perform(rng, clicks), LENGTH_SAMPLES)
+    return pulse.label(audio, has_accent)
 
 
 def _plain_beat(rng: Random, bpm: float, beats_per_bar: int) -> DrumLines:
@@ -105,4 +133,4 @@ def make_drums(rng: Random) -> Piece:
         key = pick(rng, (STICK, CLAVES, CLAVES, PEDAL, HAT))
         count = note_table([(beat, 0, key, 0.85) for beat in range(form.beats_per_bar)])
         hits = np.vstack([count, hits[hits[:, START] >= form.beats_per_bar]])
-    return pulse.label(play_drums(random_kit(rng, 0.55), pulse.perform(rng, hits), LENGTH_SAMPLES))
+    return pulse.label(play_drums(any_kit(rng, 0.4), pulse.perform(rng, hits), LENGTH_SAMPLES))

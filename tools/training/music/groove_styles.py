@@ -16,9 +16,10 @@ from rtcue.files.writing import whole_file
 from tools.training.music.groove_check import SHORTEST_S, folders_from_command_line
 from tools.training.music.kits import play_drums, random_kit
 from tools.training.music.midi_files import grooves
-from tools.training.music.piece import LENGTH_S, RATE_HZ, as_piece
+from tools.training.music.piece import RATE_HZ, as_piece
 
 LAST_DEVELOPMENT_DRUMMER = 5
+LONGEST_S = 30
 
 
 def render_styles(midi_folder: Path, out: Path, wanted_half: str) -> None:
@@ -31,7 +32,7 @@ def render_styles(midi_folder: Path, out: Path, wanted_half: str) -> None:
         if half != wanted_half or groove.duration_s < SHORTEST_S or is_held_out or path.exists():
             continue
         kit = random_kit(np.random.default_rng(zlib.crc32(groove.path.name.encode())))
-        audio = play_drums(kit, groove.hits(), round(min(groove.duration_s, LENGTH_S) * RATE_HZ))
+        audio = play_drums(kit, groove.hits(), round(min(groove.duration_s, LONGEST_S) * RATE_HZ))
         with whole_file(path) as draft:
             soundfile.write(draft, as_piece(audio).audio, RATE_HZ)
 

@@ -38,8 +38,8 @@ LEADS = (*[SINGER] * 12, 52, 53, 54, 85, 22, 21, 26, 27, 29, 40, 56, 65, 66, 73,
 LONGEST_NOTE_S = 2.5
 
 
-def play(rng: Random, program: int, notes: np.ndarray) -> np.ndarray:
-    """Render a note table timed in seconds."""
+def play(rng: Random, program: int, notes: np.ndarray, attack_s: float = 0.0) -> np.ndarray:
+    """Render a note table timed in seconds. Each note swells for `attack_s`."""
     if program == SINGER:
         return sing(rng, notes)
     track = np.zeros(LENGTH_SAMPLES, np.float32)
@@ -51,8 +51,11 @@ def play(rng: Random, program: int, notes: np.ndarray) -> np.ndarray:
         own = notes[notes[:, KEY] == key]
         own[:, DURATION] = own[:, DURATION].clip(0.03, LONGEST_NOTE_S)
         sound = play_note(preset, int(key), touch, own[:, DURATION].max() + release_s)
+        swell = sound[: round(attack_s * RATE_HZ)]
+        swell *= np.linspace(0, 1, len(swell), dtype=np.float32)
         for start_s, duration_s, _, velocity in own.tolist():
-            at, held = round(start_s * RATE_HZ), round(duration_s * RATE_HZ)
+            # A slow attack is heard late, so players begin it early.
+            at, held = round((start_s - attack_s / 5) * RATE_HZ), round(duration_s * RATE_HZ)
             add_note(track, sound, at, velocity**1.7, held, release)
     if program in DRIVEN_GUITARS and rng.random() < 0.7:
         # One amplifier for the whole chord flattens its attacks into the wall heard on records.

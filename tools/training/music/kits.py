@@ -88,20 +88,24 @@ def random_kit(rng: Random, synthesised_share: float = 0.15) -> Kit:
         kit = synthesised_kit(rng)
     else:
         kit = sampled_kit(pick(rng, TRAINING_KITS))
+    return retuned(rng, kit)
+
+
+def retuned(rng: Random, kit: Kit, layers: int = 3) -> Kit:
     speeds = 2 ** rng.normal(0, 0.15, 128)
     levels_db = rng.normal(0, 3.5, 128)
     damping_hz = rng.uniform(2, 15, 128) * (rng.random(128) < 0.25)
 
     @cache
-    def sound(key: int, third: int) -> np.ndarray:
-        plain = kit(key, (third + 0.5) / 3)
+    def sound(key: int, layer: int) -> np.ndarray:
+        plain = kit(key, (layer + 0.5) / layers)
         if len(plain) < 64:
             return plain
         tuned = played_at(plain, speeds[key])
         time_s = np.arange(len(tuned), dtype=np.float32) / RATE_HZ
         return tuned * np.exp(time_s * -float(damping_hz[key])) * gain(levels_db[key])
 
-    return lambda key, velocity: sound(key, min(int(velocity * 3), 2))
+    return lambda key, velocity: sound(key, min(int(velocity * layers), layers - 1))
 
 
 def play_drums(kit: Kit, hits: np.ndarray, length_samples: int) -> np.ndarray:

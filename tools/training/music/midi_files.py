@@ -48,7 +48,7 @@ def grooves(midi_folder: Path) -> list[Groove]:
         ]
 
 
-def _notes_in_ticks(track: mido.MidiTrack) -> np.ndarray:
+def notes_in_ticks(track: mido.MidiTrack) -> np.ndarray:
     notes: list[list[float]] = []
     sounding: dict[int, list[float]] = {}
     released: set[int] = set()
@@ -84,7 +84,7 @@ def read_tracks(path: Path) -> dict[str, np.ndarray]:
     knots_s = np.append(0, np.cumsum(spans_us)) / 1e6
     tracks = defaultdict(list)
     for track in file.tracks:
-        if len(notes := _notes_in_ticks(track)):
+        if len(notes := notes_in_ticks(track)):
             ends_s = np.interp(notes[:, START] + notes[:, DURATION], knots, knots_s)
             notes[:, START] = np.interp(notes[:, START], knots, knots_s)
             notes[:, DURATION] = ends_s - notes[:, START]

@@ -17,7 +17,7 @@ class Harmony:
     def __init__(self, rng: Random, form: Form) -> None:
         self._tonic, self._mode = int(rng.integers(12)), pick(rng, MODES)
         self._form, self._tones = form, pick(rng, (3, 3, 4))
-        self._loops = [self._loop(rng) for _ in range(2)]
+        self._loops = [self._loop(rng) for _ in range(rng.integers(2, 5))]
 
     def _loop(self, rng: Random) -> list[int]:
         """The degree in each half of four bars."""
@@ -31,7 +31,8 @@ class Harmony:
 
     def degree(self, beat: float) -> int:
         half_bar = int(2 * beat / self._form.beats_per_bar + 1e-6)
-        return self._loops[self._form.section(half_bar // 2) % 2][(half_bar - 2) % 8]
+        loop = self._loops[self._form.section(half_bar // 2) % len(self._loops)]
+        return loop[(half_bar - 2) % 8]
 
     def key(self, degree: int) -> int:
         return self._tonic + self._mode[degree % 7] + 12 * (degree // 7)
@@ -48,11 +49,12 @@ def drum_part(
     rng: Random, form: Form, lines: DrumLines, fill_share: float, fill_steps: int
 ) -> np.ndarray:
     hits = []
-    for drums, patterns in lines:
+    for limb, (drums, patterns) in enumerate(lines):
         keys = (pick(rng, drums), pick(rng, drums))
         hits += [
             (stroke.beat, 0.0, keys[form.section(stroke.bar) % 2], stroke.velocity)
-            for stroke in strokes(rng, form, patterns)
+            # The kick and the snare, which come first, are what makes a section half-time.
+            for stroke in strokes(rng, form, patterns, 1 if limb < 2 else 0.5)
         ]
     for bar in range(1, form.bars, 4):
         downbeat = bar * form.beats_per_bar

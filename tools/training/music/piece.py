@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 RATE_HZ = 22050
-LENGTH_S = 30.0
+LENGTH_S = 45.0
 LENGTH_SAMPLES = round(LENGTH_S * RATE_HZ)
 
 # The columns of a note table. Times are in beats or in seconds; velocity runs from 0 to 1.

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from tools.training.music import instruments as gm
-from tools.training.music.kits import play_drums, random_kit
+from tools.training.music.hydrogen import any_kit
+from tools.training.music.kits import play_drums
 from tools.training.music.midi_files import read_pop909_beats, read_tracks
 from tools.training.music.parts import drum_part
 from tools.training.music.patterns import Form
@@ -39,7 +40,7 @@ def _drums(rng: Random, beats_s: np.ndarray, positions: np.ndarray) -> np.ndarra
     pulse = Pulse(beats_s[downbeats[0] : downbeats[-1] + 1], 4, looseness_s=0.004)
     lines = STYLES[pick(rng, ("pop", "pop", "rock"))].drums
     hits = drum_part(rng, Form(pulse.bars, 4, 8), lines, 0.4, 4)
-    return play_drums(random_kit(rng), pulse.perform(rng, hits), LENGTH_SAMPLES)
+    return play_drums(any_kit(rng), pulse.perform(rng, hits), LENGTH_SAMPLES)
 
 
 def _on_the_notes(beats_s: np.ndarray, onsets_s: np.ndarray) -> np.ndarray | None:
@@ -56,7 +57,8 @@ def _on_the_notes(beats_s: np.ndarray, onsets_s: np.ndarray) -> np.ndarray | Non
     return beats_s + np.median(offsets_s[near]) if near.mean() > 0.7 else None
 
 
-def make_pop909(rng: Random, midi_folder: Path) -> Piece:
+def excerpt(rng: Random, midi_folder: Path) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    """A song at a new tempo and key, timed from the start of the piece: parts, beats, positions."""
     songs = sorted((midi_folder / "pop909").glob("*.mid"))
     if not songs:
         raise FileNotFoundError(f"{midi_folder / 'pop909'} holds no MIDI file")
@@ -73,16 +75,22 @@ def make_pop909(rng: Random, midi_folder: Path) -> Piece:
     has_begun = beats_s > onsets_s.min() - origin_s - 0.05
     beats_s, positions = beats_s[has_begun], positions[has_begun]
 
-    transposition, recorded = rng.integers(-5, 6), []
-    for name, notes in tracks.items():
+    transposition = rng.integers(-5, 6)
+    for notes in tracks.values():
         notes[:, START] = stretch * notes[:, START] - origin_s
         notes[:, DURATION] *= stretch
+        notes[:, KEY] += transposition
+    has_plain_bars = positions[(beats_s >= 0) & (beats_s < LENGTH_S)].max() in (3, 4)
+    return tracks, beats_s, positions * has_plain_bars
+
+
+def make_pop909(rng: Random, midi_folder: Path) -> Piece:
+    (tracks, beats_s, positions), recorded = excerpt(rng, midi_folder), []
+    for name, notes in tracks.items():
         programs, level_db = ROLES.get(name, ROLES["PIANO"])
         program = pick(rng, programs)
-        notes[:, KEY] += transposition - 12 * (program == gm.SINGER)
+        notes[:, KEY] -= 12 * (program == gm.SINGER)
         recorded.append((gm.play(rng, program, notes), level_db))
     if rng.random() < 0.35 and (drums := _drums(rng, beats_s, positions)) is not None:
         recorded.append((drums, -3))
-    heard = (beats_s >= 0) & (beats_s < LENGTH_S)
-    has_plain_bars = positions[heard].max() in (3, 4)
-    return as_piece(gm.mix(rng, recorded), beats_s, positions * has_plain_bars)
+    return as_piece(gm.mix(rng, recorded), beats_s, positions)

@@ -1,6 +1,10 @@
 """Small signal tools shared by the generators."""
 
+from pathlib import Path
+
 import numpy as np
+import soundfile
+import soxr
 from scipy.linalg.blas import saxpy
 from scipy.signal import butter, lfilter
 
@@ -64,3 +68,10 @@ def add_note(
 
 def fade_out(length_s: float) -> np.ndarray:
     return np.linspace(1, 0, round(length_s * RATE_HZ), dtype=np.float32) ** 3
+
+
+def read_sound(path: Path, longest_s: float, speed: float = 1.0) -> np.ndarray:
+    """The start of a file, in mono at the generators' rate."""
+    with soundfile.SoundFile(path) as file:
+        frames = file.read(round(longest_s * file.samplerate), "float32", always_2d=True)
+        return soxr.resample(frames.mean(axis=1), file.samplerate * speed, RATE_HZ, "MQ")

@@ -75,7 +75,12 @@ def play_note(preset: Preset, key: int, velocity: int, length_s: float) -> np.nd
         sound = _run(blocks)
         synth.all_sounds_off(0)
         _run(2)
-    sound[-len(END_FADE) :] *= END_FADE
+    return from_attack(sound)
+
+
+def from_attack(sound: np.ndarray) -> np.ndarray:
+    """A recording without the silence at its head, and faded at its end. Empty if silent."""
+    sound[-len(END_FADE) :] *= END_FADE[-len(sound) :]
     size = np.abs(sound[: RATE_HZ // 8])
     if size.max() < 1e-5:
         return sound[:0]

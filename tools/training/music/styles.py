@@ -277,6 +277,24 @@ CLASSICAL = replace(
     leads=gm.ORCHESTRAL_LEADS,
     rubato_share=0.8,
 )
+SIX_EIGHT = replace(
+    TWELVE_EIGHT,
+    weight=4,
+    bpm=(50, 125),
+    beats_per_bar=2,
+    drums=(
+        ((KICK,), "X..... X....x X.?..? X.x..."),
+        ((SNARE, STICK), "...X.. ...X.? .o.X.o"),
+        ((HAT, RIDE, TAMBOURINE), "XooXoo xxxxxx X.xX.x XoxoxoXoxoxo"),
+    ),
+    bass="X----- X--5-- X----w X-x5-w",
+    chords=(
+        (gm.KEYBOARDS + gm.ACOUSTIC_GUITARS, "baaaaa bxx5xx X-xX-x X-xxxxX-xxxx X-----"),
+        (gm.PLUCKED, "baaaaa ...X.. b-x5-x"),
+    ),
+    drumless_share=0.35,
+    rubato_share=0.1,
+)
 IN_THREE = ((gm.PIANOS, "baaaaa bxx X-- b-aaaa"),)
 
 STYLES = {
@@ -361,6 +379,7 @@ STYLES = {
         drumless_share=0.2,
     ),
     "twelve eight": TWELVE_EIGHT,
+    "six eight": SIX_EIGHT,
     "two-beat": COUNTRY,
     "country": replace(
         COUNTRY,
@@ -373,6 +392,23 @@ STYLES = {
     ),
     "latin": LATIN,
     "waltz": WALTZ,
+    "rock in three": replace(
+        ROCK,
+        weight=3,
+        bpm=(85, 185),
+        beats_per_bar=3,
+        steps_per_beat=2,
+        drums=(
+            ((KICK,), "X..... X..x.. X....? X.?...|.....x"),
+            ((SNARE,), "....X. ..X.X. ..X... ......|X....."),
+            (HATS, "XxXxXx xxx XoXoXo"),
+        ),
+        bass="X----- XxxxxX X--x-w X-x-5-",
+        chords=(
+            (gm.DRIVEN_GUITARS + gm.CLEAN_GUITARS, "X-xxxx X--x-- XxXxXx baaaaa"),
+            (gm.KEYBOARDS, "X----- X-x-x- baaaaa"),
+        ),
+    ),
     "jazz waltz": replace(
         JAZZ,
         weight=1.5,

@@ -18,7 +18,8 @@ from tools.training.music.piece import (
     note_table,
     pick,
 )
-from tools.training.music.signals import add, played_at, unit_level
+from tools.training.music.signals import add, played_at, unit_level, unit_peak
+from tools.training.music.speech import TRAINING_SPEECH, read_line, recordings
 from tools.training.music.voice import sing
 
 LANGUAGES = ("en", "en", "en-us", "en-us", "en-us", "en-gb-scotland", "de", "fr", "es", "it", "nl")
@@ -67,7 +68,22 @@ def _babbler(rng: Random) -> np.ndarray:
     return sing(rng, note_table(syllables), glide_keys=2.5)
 
 
+def _people(rng: Random) -> np.ndarray:
+    """Recorded lines, one after another: an announcement, or a conversation."""
+    paths = recordings(*pick(rng, TRAINING_SPEECH))
+    audio, at = np.zeros(LENGTH_SAMPLES, np.float32), round(rng.uniform(-1, 1) * RATE_HZ)
+    speed, longest_pause_s = 2 ** rng.uniform(-0.3, 0.25), log_uniform(rng, 0.1, 3)
+    while at < LENGTH_SAMPLES:
+        line = read_line(pick(rng, paths), speed)
+        add(audio, unit_peak(line), at, gain(rng.normal(0, 3)))
+        at += len(line) + round(log_uniform(rng, 0.02, longest_pause_s) * RATE_HZ)
+    return audio
+
+
 def make_talk(rng: Random) -> Piece:
+    if rng.random() < 0.7:
+        talkers = [_people(rng) * gain(rng.normal(0, 5)) for _ in range(pick(rng, (1, 1, 1, 2)))]
+        return as_piece(np.sum(talkers, axis=0))
     audio, is_babble = np.zeros(LENGTH_SAMPLES, np.float32), rng.random() < 0.2
     if rng.random() < 0.65:
         speech = _babbler(rng) if is_babble else _speaker(rng, LENGTH_S + 2)
