@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from rtcue.events import Beat as Beat
     from rtcue.events import Lock as Lock
     from rtcue.events import Status as Status
+    from rtcue.live.dry_run import DryRun as DryRun
     from rtcue.live.runner import Live as Live
     from rtcue.tracker import Tracker as Tracker
 
 _HOMES = {
     "Beat": "events",
+    "DryRun": "live.dry_run",
     "Live": "live.runner",
     "Lock": "events",
     "RtcueError": "errors",

@@ -12,6 +12,7 @@ import typer
 import rtcue
 from rtcue.cli import COMMANDS, application
 from rtcue.config.preset import load_preset
+from rtcue.config.rig import OutputSettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", *(path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md"))]
@@ -121,7 +122,7 @@ def live_on_a_file(monkeypatch):
     class Live(runner.Live):
         def __init__(self, *_, outputs=(), **options):
             for table in outputs:
-                runner.OutputSettings.read(table)
+                OutputSettings.read(table)
             super().__init__(**options | {"source": "song.wav", "channels": ()})
 
     monkeypatch.setattr(runner, "Live", Live)

@@ -15,7 +15,7 @@ import numpy as np
 
 from rtcue.clock.readers import START, STOP, TICK
 from rtcue.synth import Music, synthesise
-from tools.rig.simulation import Show
+from tools.rig.midi_log import Show
 
 RATE_HZ = 48000
 _SONG_S, _GAP_S = 105, 15
@@ -37,7 +37,7 @@ class Played(NamedTuple):
 
 def play_song(show: Show, music: Music, hiss: np.ndarray) -> Played:
     show.follower.log.clear()
-    beats_s = show.now_s + music.beats_s
+    beats_s = show.time_s + music.beats_s
     show.play(music.samples)
     show.play(hiss)
     others = show.follower.others()
@@ -55,19 +55,19 @@ def soak(hours: float) -> dict[str, float]:
     """Whole rounds of the same songs, so that the last can be held against the first."""
     set_ = [synthesise(bpm, _SONG_S, RATE_HZ, pattern=name, bass=True) for bpm, name in _SONGS]
     hiss = np.random.default_rng(0).normal(0, 1e-4, _GAP_S * RATE_HZ).astype(np.float32)
-    show = Show(RATE_HZ, block_s=0.1)
+    show = Show(RATE_HZ)
     played: list[Played] = []
     peaks_mb: list[float] = []
     ticks = 0
-    while show.now_s < 3600 * hours - 1 or len(peaks_mb) < 2:
+    while show.time_s < 3600 * hours - 1 or len(peaks_mb) < 2:
         for music in set_:
             played.append(play_song(show, music, hiss))
             ticks += sum(message == TICK for _, message in show.follower.log)
         peaks_mb.append(_resident_mb())
-        print(f"{show.now_s / 3600:.1f} h", end="\r", file=sys.stderr)
+        print(f"{show.time_s / 3600:.1f} h", end="\r", file=sys.stderr)
     first, last = played[: len(set_)], played[-len(set_) :]
     return {
-        "hours": round(show.now_s / 3600, 2),
+        "hours": round(show.time_s / 3600, 2),
         "songs": len(played),
         "ticks": ticks,
         "ticks_astray": sum(abs(each.ticks_astray) for each in played),

@@ -6,45 +6,41 @@ Both files only grow and hold no length, so they can be read after a crash.
 import json
 import struct
 import threading
-from collections import deque
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rtcue.config.tables import read_table
 from rtcue.config.tracker import TrackerSettings
+from rtcue.controls import (
+    CONTROLS,
+    Configure,
+    Control,
+    read_control,
+)
 from rtcue.errors import RtcueError
 from rtcue.events import Beat
 from rtcue.version import VERSION
 
-if TYPE_CHECKING:
-    from rtcue.tracker import Tracker
-
-FORMAT = 1
+FORMAT = 2
 AUDIO_NAME, LOG_NAME = "input.au", "events.jsonl"
 
 # Of the usual audio formats, only AU lets a header say that the length is unknown.
 _AU_HEADER = struct.Struct(">4s5I8x")
 _AU_UNKNOWN_LENGTH, _AU_FLOAT32 = 0xFFFFFFFF, 6
 _QUEUED_WRITES = 5000
+_RECORDED_CONTROLS = CONTROLS | {Configure.name: Configure}
 
 
-class Call(NamedTuple):
-    """A method of the tracker, called after `frame` frames."""
-
+class TimedControl(NamedTuple):
     frame: int
-    method: str
-    values: list[Any]
-
-    def apply(self, tracker: "Tracker") -> None:
-        if self.method == "configure":
-            tracker.configure(read_table(TrackerSettings, self.values[0]))
-        else:
-            getattr(tracker, self.method)(*self.values)
+    """How many frames the tracker had been given when the control was applied."""
+    time_s: float
+    """When it was pressed, counted from the first sample."""
+    control: Control
 
 
 def check_recording_folder(folder: Path) -> None:
@@ -78,6 +74,14 @@ class Recorder:
     def add_audio(self, block: np.ndarray) -> None:
         self._put(self._audio, block.astype(">f4").tobytes())
 
+    def add_beat(self, beat: Beat) -> None:
+        self.note("beat", **asdict(beat))
+
+    def add_control(self, timed: TimedControl, is_from_set_list: bool = False) -> None:
+        frame, time_s, control = timed
+        event = "set_list" if is_from_set_list else "control"
+        self.note(event, frame=frame, time_s=time_s, control=control.name, values=control.values)
+
     def note(self, event: str, **fields: Any) -> None:
         self._put(self._log, json.dumps({"event": event, **fields}).encode() + b"\n")
 
@@ -105,9 +109,11 @@ class Recorder:
 class Recording:
     folder: Path
     settings: TrackerSettings
-    calls: tuple[Call, ...]
+    controls: tuple[TimedControl, ...]
     beats: tuple[Beat, ...]
-    """As they were decided that night."""
+    """As they were decided during the recording."""
+    version: str
+    """Of the rtcue that made it."""
 
     @property
     def audio_path(self) -> Path:
@@ -116,27 +122,6 @@ class Recording:
     @property
     def paths(self) -> tuple[Path, Path]:
         return self.audio_path, self.folder / LOG_NAME
-
-    def player(self, tracker: "Tracker") -> Callable[[np.ndarray], list[Beat]]:
-        """A stand-in for `tracker.process` that works the controls at their frames."""
-        calls, done = deque(self.calls), 0
-
-        def process(block: np.ndarray) -> list[Beat]:
-            nonlocal done
-            beats: list[Beat] = []
-            while calls and calls[0].frame < done + len(block):
-                call = calls.popleft()
-                frames = max(call.frame - done, 0)
-                beats += tracker.process(block[:frames])
-                block, done = block[frames:], done + frames
-                try:
-                    call.apply(tracker)
-                except (AttributeError, TypeError, IndexError):
-                    raise RtcueError(f"{self.paths[1]}: cannot repeat {call.method!r}") from None
-            done += len(block)
-            return beats + tracker.process(block)
-
-        return process
 
 
 def find_recording(path: Path | str) -> Recording | None:
@@ -153,7 +138,7 @@ def find_recording(path: Path | str) -> Recording | None:
 
 
 def _read_log(log: Path) -> Recording:
-    settings, calls, beats = None, [], []
+    settings, version, controls, beats = None, "", [], []
     with log.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(filter(str.strip, lines), 1):
             try:
@@ -163,18 +148,30 @@ def _read_log(log: Path) -> Recording:
                     if entry["format"] > FORMAT:
                         raise RtcueError(f"format {entry['format']} needs a newer rtcue")
                     settings = read_table(TrackerSettings, entry["settings"])
+                    version = str(entry.get("rtcue", VERSION))
                 elif event == "call":
-                    if entry["method"].startswith("_"):
-                        raise KeyError("method")
-                    calls.append(Call(int(entry["frame"]), entry["method"], list(entry["values"])))
+                    controls.append(_read_call(entry))
+                elif event in ("control", "set_list") and "frame" in entry:
+                    control = read_control(entry["control"], entry["values"], _RECORDED_CONTROLS)
+                    frame, time_s = int(entry["frame"]), float(entry["time_s"])
+                    controls.append(TimedControl(frame, time_s, control))
                 elif event == "beat":
-                    beats.append(Beat(**entry))
-            except RtcueError:
-                raise
-            except (ValueError, KeyError, TypeError, AttributeError):
+                    beats.append(Beat(**entry | {"decided_s": float(entry["decided_s"])}))
+            except RtcueError as error:
+                raise RtcueError(f"entry {number}: {error}") from None
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
                 # A crash can cut the last line short.
                 if line.endswith("\n"):
                     raise RtcueError(f"entry {number} is damaged") from None
     if settings is None:
         raise RtcueError("it is not the log of a recording")
-    return Recording(log.parent, settings, tuple(calls), tuple(beats))
+    return Recording(log.parent, settings, tuple(controls), tuple(beats), version)
+
+
+def _read_call(entry: dict[str, Any]) -> TimedControl:
+    """Format 1 logged a control without its frame, then the tracker's methods that it called."""
+    name, values, time_s = entry["method"], list(entry["values"]), 0.0
+    if name in ("tap", "resync"):
+        time_s = float(values.pop())
+    control = read_control("tempo" if name == "set_tempo" else name, values, _RECORDED_CONTROLS)
+    return TimedControl(int(entry["frame"]), time_s, control)

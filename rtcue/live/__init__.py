@@ -1,1 +1,1 @@
-"""Capture, the clock processes, and the runner that joins them to a tracker."""
+"""The live path: capture, the analysis and output loops, and `Live` and `DryRun`, which run it."""

@@ -5,6 +5,7 @@ that costs a process, and not the show.
 """
 
 import os
+import threading
 import time
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -107,9 +108,10 @@ def _capture(parent: Parent, device: AudioDevice, order: Order) -> None:
         raise_priority(MESSAGES)
     stream.start()
     raise_priority(MESSAGES)
-    parent.listen()
+    should_end = threading.Event()
+    parent.listen(should_end.set)
     polls, patience, overflows, latency_s = 0, _POLLS_TO_START, 0, None
-    while parent.inbox.empty():
+    while not should_end.is_set():
         time.sleep(_POLL_S)
         polls, patience = polls + 1, patience - 1
         if not ring.write_available or not (ring.read_available or action in stream.actions):
@@ -130,7 +132,7 @@ def _capture(parent: Parent, device: AudioDevice, order: Order) -> None:
             raise RtcueError(f"{device.name!r} delivers no sound")
         if polls >= _POLLS_TO_CHECK and (frames or patchbay is None):
             polls = 0
-            parent.promise_progress()
+            parent.reset_watchdog()
             if patchbay and not any(samples) and _is_unplugged(patchbay, device.name):
                 raise RtcueError(f"{device.name!r} has gone")
 
@@ -139,7 +141,7 @@ def main() -> None:
     parent = Parent()
     order = parent.order
     try:
-        parent.promise_progress(_OPENING_S)
+        parent.reset_watchdog(_OPENING_S)
         try:
             device, found = _look_up(order)
         except RtcueError:
@@ -148,9 +150,9 @@ def main() -> None:
             device, found = _look_up(order._replace(part=lasting_name(order.part)))
         if not order.rate_hz:
             parent.tell(found)
-            parent.promise_progress(0)
+            parent.reset_watchdog(0)
             order = parent.wait_for_message()
-            parent.promise_progress(_OPENING_S)
+            parent.reset_watchdog(_OPENING_S)
         if order:
             _capture(parent, device, order)
     except RtcueError as error:

@@ -1,17 +1,18 @@
 """The runner's side of the clock processes: starting them, feeding them and watching them."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 
 from rtcue.clock.schedule import Schedule
 from rtcue.config.rig import OutputSettings
 from rtcue.config.tables import plain_key
+from rtcue.devices.clock import Clock
 from rtcue.errors import RtcueError
 from rtcue.files.calibration import stored_offset_ms
-from rtcue.live.clock_process import Report, Update
+from rtcue.live.clock_process import Report
 from rtcue.live.lateness import Lateness
+from rtcue.live.output_loop import Update
 from rtcue.live.state import Device
 from rtcue.live.worker import Worker
 from rtcue.outputs import make_output
@@ -27,8 +28,8 @@ _WATCHES_TO_GIVE_UP, _WATCHES_TO_OPEN = 25, 160
 class Sender:
     """One port's process. One that crashes or hangs is started again."""
 
-    def __init__(self, settings: Sequence[OutputSettings], port: Port) -> None:
-        self._settings = tuple(settings)
+    def __init__(self, settings: Sequence[OutputSettings], port: Port, clock: Clock) -> None:
+        self._settings, self._clock = tuple(settings), clock
         self._may_be_absent = port.may_be_absent
         self._report = Report(port.name, "", 0.0, False, {})
         self._reported = threading.Event()
@@ -59,19 +60,19 @@ class Sender:
 
     @property
     def span_s(self) -> tuple[float, float]:
-        """How long before the schedule's times it may act, and how long after."""
-        return self._report.ahead_s - min(self._offsets_s), max(self._offsets_s)
+        """The earliest and the latest that it acts, relative to the schedule's times."""
+        return min(self._offsets_s) - self._report.ahead_s, max(self._offsets_s)
 
     def start(self) -> None:
         self._reported.clear()
         self._watches_left = _WATCHES_TO_OPEN
-        self._started_s = time.perf_counter()
+        self._started_s = self._clock.now_s()
         self.worker = Worker("rtcue.live.clock_process", self._settings, self._take)
 
     def wait_until_open(self) -> None:
         assert self.worker is not None
         while not self._reported.wait(0.05):
-            if self.worker.has_ended or time.perf_counter() > self._started_s + _START_S:
+            if self.worker.has_ended or self._clock.now_s() > self._started_s + _START_S:
                 raise RtcueError(f"{self.name}: its process would not start; run rtcue doctor")
         if self._report.trouble and not self._may_be_absent:
             raise RtcueError(self._report.trouble)
@@ -96,7 +97,7 @@ class Sender:
         if self.worker.was_killed:
             raise RtcueError(f"the clock process of {self.name} was killed")
         self._report = self._report._replace(trouble="its driver crashed or hung")
-        if time.perf_counter() > self._started_s + _RESTART_EVERY_S:
+        if self._clock.now_s() > self._started_s + _RESTART_EVERY_S:
             self.worker.close()
             self.start()
 
@@ -120,7 +121,7 @@ class Sender:
         self._reported.set()
 
 
-def make_senders(settings: Sequence[OutputSettings]) -> list[Sender]:
+def make_senders(settings: Sequence[OutputSettings], clock: Clock) -> list[Sender]:
     """Outputs to the same place share a process: Windows lets only one open a MIDI port."""
     if len(settings) > MAX_OUTPUTS:
         raise RtcueError(f"{len(settings)} outputs are too many; the limit is {MAX_OUTPUTS}")
@@ -128,11 +129,11 @@ def make_senders(settings: Sequence[OutputSettings]) -> list[Sender]:
     for index, each in enumerate(settings):
         # The preset and a flag may name the same output.
         if each not in settings[:index]:
-            port = make_output(each).port
+            port = make_output(each, clock).port
             place = type(port), port.name.casefold()
             groups[place].append(each)
             ports[place] = port
-    return [Sender(group, ports[place]) for place, group in groups.items()]
+    return [Sender(group, ports[place], clock) for place, group in groups.items()]
 
 
 def refuse_double_clocks(senders: Sequence[Sender]) -> None:

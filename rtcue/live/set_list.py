@@ -31,6 +31,7 @@ class SetList:
                 raise RtcueError(f"song {name!r}: {error}") from None
             settings = replace(settings, beats_per_bar=song.beats_per_bar or settings.beats_per_bar)
             self.entries.append(Entry(name, _with_room_for(song.bpm, settings), song.bpm))
+        self.songs = tuple(self.entries)
         if preset.song:
             self.first, self.number = self.entries[0], 1
             return

@@ -9,7 +9,7 @@ import numpy as np
 
 from rtcue.errors import RtcueError
 
-_BLOCK_S = 0.02
+PLAYBACK_BLOCK_S = 0.02
 
 
 class Source:
@@ -40,7 +40,7 @@ class Source:
 class Playback(Source):
     """Blocks of (frames, channels), let out as a microphone would."""
 
-    delay_s = _BLOCK_S
+    delay_s = PLAYBACK_BLOCK_S
 
     def __init__(
         self, name: str, rate_hz: int, channels: int, blocks: Iterable[np.ndarray]
@@ -61,7 +61,7 @@ class Playback(Source):
             self.has_ended = not len(self._waiting)
 
     def read(self) -> np.ndarray:
-        due_s = self.origin_s + self._frames / self.rate_hz + _BLOCK_S
+        due_s = self.origin_s + self._frames / self.rate_hz + PLAYBACK_BLOCK_S
         time.sleep(max(due_s - time.perf_counter(), 0))
         self._refill()
         frames = max(int((time.perf_counter() - self.origin_s) * self.rate_hz) - self._frames, 0)

@@ -13,7 +13,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any
 
 from rtcue.live.priority import ANALYSIS, raise_priority
@@ -101,7 +100,7 @@ class Worker:
 
 
 class Parent:
-    """The child's end. `inbox` ends with None when the parent has finished or died."""
+    """The child's end."""
 
     def __init__(self) -> None:
         self.pid = os.getppid()
@@ -110,22 +109,23 @@ class Parent:
         os.dup2(2, 1)
         self._in = os.fdopen(os.dup(0), "rb")
         self.order = pickle.load(self._in)
-        self.inbox: SimpleQueue[Any] = SimpleQueue()
 
     def wait_for_message(self) -> Any:
         """Only before `listen`. None if the parent has gone."""
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             return pickle.load(self._in)
 
-    def listen(self) -> None:
-        """Start to fill `inbox`, on a thread with the caller's priority."""
-        threading.Thread(target=self._read, daemon=True).start()
+    def listen(
+        self, on_end: Callable[[], None], on_message: Callable[[Any], None] = lambda _: None
+    ) -> None:
+        """Read messages on a thread with the caller's priority, until the parent ends or dies."""
+        threading.Thread(target=self._read, args=(on_end, on_message), daemon=True).start()
 
-    def _read(self) -> None:
+    def _read(self, on_end: Callable[[], None], on_message: Callable[[Any], None]) -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                self.inbox.put(pickle.load(self._in))
-        self.inbox.put(None)
+                on_message(pickle.load(self._in))
+        on_end()
         # If a driver keeps the main thread from ending, end without it.
         threading.Event().wait(_STUCK_S)
         os._exit(2)
@@ -136,10 +136,10 @@ class Parent:
             self._out.flush()
 
     @staticmethod
-    def promise_progress(within_s: int = _STUCK_S) -> None:
+    def reset_watchdog(within_s: int = _STUCK_S) -> None:
         """End the process unless this is called again in time, even if a driver holds the GIL.
 
-        0 takes the promise back.
+        0 turns the watchdog off.
         """
         if sys.platform != "win32":
             signal.alarm(within_s)

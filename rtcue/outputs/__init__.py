@@ -4,6 +4,7 @@ from importlib import import_module
 
 from rtcue.config.rig import OutputSettings
 from rtcue.config.tables import plain_key, unknown
+from rtcue.devices.clock import Clock
 from rtcue.errors import RtcueError
 from rtcue.outputs.base import Output
 
@@ -19,13 +20,13 @@ OUTPUTS = {
 }
 
 
-def make_output(settings: OutputSettings) -> Output:
+def make_output(settings: OutputSettings, clock: Clock) -> Output:
     """Check the settings and build the output. Nothing is opened yet."""
     kind = plain_key(settings.kind)
     if kind not in OUTPUTS:
         raise unknown("kind of output", settings.kind, OUTPUTS)
     module, name = OUTPUTS[kind].split(".")
     try:
-        return getattr(import_module(f"{__name__}.{module}"), name)(settings)
+        return getattr(import_module(f"{__name__}.{module}"), name)(settings, clock)
     except RtcueError as error:
         raise RtcueError(f"{kind} output: {error}") from None

@@ -9,6 +9,7 @@ from rtcue.clock.readers import BeatReader
 from rtcue.clock.schedule import Schedule
 from rtcue.config.rig import OutputSettings
 from rtcue.config.tables import read_table, unknown
+from rtcue.devices.clock import Clock
 from rtcue.events import Beat
 
 
@@ -53,17 +54,17 @@ class NoOptions:
 
 
 class Output:
-    """Runs in a clock process. Its times are the schedule's: the process applies the offset."""
+    """An output loop runs it. Its times are the schedule's, and the loop applies the offset."""
 
     options_type: ClassVar[type] = NoOptions
     port_type: ClassVar[type[Port]] = Port
 
-    def __init__(self, settings: OutputSettings) -> None:
+    def __init__(self, settings: OutputSettings, clock: Clock) -> None:
         keys = [*settings.shared_keys(), *(each.name for each in fields(self.options_type))]
         for key in settings.options:
             if key not in keys:
                 raise unknown("key", key, keys)
-        self.settings = settings
+        self.settings, self.clock = settings, clock
         self.options: Any = read_table(self.options_type, settings.options)
         self.port = self.port_type(settings.to)
         self.offset_s = 0.0

@@ -62,7 +62,7 @@ class Link(Output):
         session, timeline, bars = self.port.session, schedule.timeline, schedule.firm_bars
         session.quantum = quantum = bars.beats_per_bar if bars else 1
         phase = session.phase
-        now_s = time.perf_counter() - schedule.origin_s - self.offset_s
+        now_s = self.clock.now_s() - schedule.origin_s - self.offset_s
         self._next_s = now_s + 60 / timeline.bpm / _STEERS_PER_BEAT
         position = timeline.beat_at(now_s)
         is_sure = schedule.confidence >= self.settings.min_confidence

@@ -1,7 +1,6 @@
 """MIDI clock, with Start, Stop, Continue and song position."""
 
 import math
-import time
 from functools import partial
 from typing import ClassVar
 
@@ -38,7 +37,7 @@ class MidiClock(Output):
         if now_s - tick_s > _LONGEST_DEBT_S:
             self.begin(schedule, now_s)
             return self.steps(schedule, now_s)
-        free_s = now_s + _LEAST_GAP_S - (time.perf_counter() - self._sent_host_s)
+        free_s = now_s + _LEAST_GAP_S - (self.clock.now_s() - self._sent_host_s)
         messages = [STOP] * self._owes_stop + self._follower.changes(schedule)
         if not messages:
             return [Step(tick_s, partial(self._tick, tick_s), free_s)]
@@ -49,14 +48,14 @@ class MidiClock(Output):
     def _tick(self, time_s: float) -> None:
         self.send(TICK, time_s)
         self._follower.tick += 1
-        self._sent_host_s = time.perf_counter()
+        self._sent_host_s = self.clock.now_s()
 
     def _tell(self, messages: list[bytes], schedule: Schedule, time_s: float) -> None:
         for message in messages:
             self.send(message, time_s)
         self._follower.told(schedule)
         self._owes_stop = False
-        self._sent_host_s = time.perf_counter()
+        self._sent_host_s = self.clock.now_s()
 
     def finish(self, now_s: float) -> None:
         if self._has_transport:

@@ -3,7 +3,6 @@
 import math
 import re
 import socket
-import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -149,8 +148,7 @@ class Osc(BeatOutput):
         if not self.options.bundles:
             self.send(message.dgram, time_s)
             return
-        host_s = self._origin_s + time_s + self.offset_s
-        wall_s = time.time() + (host_s - time.perf_counter())
+        wall_s = self.clock.unix_time_s(self._origin_s + time_s + self.offset_s)
         bundle = OscBundleBuilder(wall_s)  # type: ignore[arg-type]  # It keeps the fraction.
         bundle.add_content(message)
         self.send(bundle.build().dgram, time_s)

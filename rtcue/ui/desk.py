@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rtcue.config.tables import plain_key
+from rtcue.controls import read_control, value_count
 from rtcue.errors import RtcueError
 from rtcue.events import Lock
-from rtcue.live.controls import CONTROLS, check_control
 from rtcue.ui.flood import FloodGate
 from rtcue.ui.view import SHOWN_CUES, View
 
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from rtcue.live.runner import Live
 
 NOTICE_S = 4.0
-_NOTICE_SIGNS = 200
+_NOTICE_CHARACTERS = 200
 _SLOPE_S = 0.1
 
 
 class Command(NamedTuple):
+    """A control as it was typed or mapped, before it is checked."""
+
     name: str
     values: tuple[object, ...]
 
@@ -31,7 +33,7 @@ def parse_command(line: str) -> Command:
     """`range 100 130`, or `preset Blue in Green`: a control's only value may hold spaces."""
     name, *rest = line.split(maxsplit=1) or [""]
     name, text = plain_key(name), "".join(rest).strip()
-    if text and name in CONTROLS and len(CONTROLS[name].parameters) == 1:
+    if text and value_count(name) == 1:
         return Command(name, (text,))
     return Command(name, tuple(text.split()))
 
@@ -57,14 +59,13 @@ class Desk:
         is_by_hand: bool = False,
     ) -> None:
         """Pass a control on, or drop and count it. A slip at the keyboard is not counted."""
-        now_s, name = time.perf_counter(), plain_key(name)
+        now_s = time.perf_counter()
         try:
-            checked = check_control(name, values)
+            control = read_control(name, values)
             with self._mutex:
-                is_admitted = self._gates[way, name].admits(checked, now_s)
-            if is_admitted and self._live.control(name, *checked, at_s=at_s):
-                shown = (f"{each:g}" if isinstance(each, float) else str(each) for each in checked)
-                self.tell(" ".join([name, *shown]))
+                is_admitted = self._gates[way, control.name].admits(tuple(control.values), now_s)
+            if is_admitted and self._live.submit(control, at_s):
+                self.tell(str(control))
             elif not is_by_hand:
                 self.drop(way)
         except RtcueError as error:
@@ -85,7 +86,7 @@ class Desk:
 
     def tell(self, notice: str) -> None:
         """Show a line for a few seconds."""
-        self._notice = (time.perf_counter(), notice[:_NOTICE_SIGNS])
+        self._notice = (time.perf_counter(), notice[:_NOTICE_CHARACTERS])
 
     def notice(self) -> tuple[float, str]:
         """The last line told, and when."""

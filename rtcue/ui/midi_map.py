@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rtcue.config.stage import MidiMapping
+from rtcue.controls import read_control
 from rtcue.errors import RtcueError
-from rtcue.live.controls import check_control
 from rtcue.ui.desk import Command, parse_command
 
 _KINDS = {0x80: "note", 0x90: "note", 0xB0: "cc", 0xC0: "program"}
@@ -47,9 +47,9 @@ class MidiMap:
         self._last_values: dict[tuple[str, int, int], int] = {}
         for mapping in mappings:
             try:
-                check_control(*_command(mapping, Gesture("", 0, 1, 0)))
+                read_control(*_command(mapping, Gesture("", 0, 1, 0)))
                 if mapping.release:
-                    check_control(*parse_command(mapping.release))
+                    read_control(*parse_command(mapping.release))
             except RtcueError as error:
                 raise RtcueError(f"in [[midi_map]]: {error}") from None
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import osc_types
 
+from rtcue.controls import value_count
 from rtcue.errors import RtcueError
-from rtcue.live.controls import CONTROLS
 from rtcue.ui.desk import Desk
 from rtcue.ui.listener import POLL_S, Listener, bind
 
@@ -84,7 +84,7 @@ class OscIn(Listener):
     def _obey(self, packet: bytes) -> None:
         for name, values in list(messages_in(packet)):
             values = [value for value in values if value is not None]
-            is_button = name in CONTROLS and not CONTROLS[name].parameters
+            is_button = value_count(name) == 0
             if is_button and len(values) == 1 and isinstance(values[0], int | float):
                 # A button on a control surface sends 1 when pressed, and 0 when let go.
                 if values[0] > 0:

@@ -1,6 +1,7 @@
 """Scripted beats through the conductor to a MIDI follower, in simulated time."""
 
 import random
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,16 +10,19 @@ import pytest
 from rtcue.clock.conductor import Conductor
 from rtcue.clock.readers import CONTINUE, SONG_POSITION, START, STOP, TICK, Follower
 from rtcue.clock.schedule import Run, Schedule
-from rtcue.config.rig import TransportMode
+from rtcue.config.rig import OutputSettings, TransportMode
 from rtcue.events import Beat, Lock
-from tools.rig.simulation import Receiver
+from rtcue.live.dry_run import SimulatedOutput
+from rtcue.outputs import make_output
+from tools.rig.midi_log import MidiLog
 
 AHEAD_S = 0.03
 
 
 class Script:
     def __init__(self, mode=TransportMode.AUTO, **output):
-        self.conductor, self.midi = Conductor(mode), Receiver({"kind": "none", **output})
+        self.output = SimulatedOutput(partial(make_output, OutputSettings("none", **output)))
+        self.conductor, self.midi = Conductor(mode), MidiLog(self.output.sent)
         self.transport = self.conductor.transport
         self.now_s, self.next_s, self.confidence = 0.0, 0.7, 0.9
         self.downbeats_s = []
@@ -29,7 +33,8 @@ class Script:
 
     def run_until(self, until_s):
         status = SimpleNamespace(lock=Lock.LOCKED, confidence=self.confidence, cues=())
-        self.midi.run(self.conductor.schedule(status, self.now_s, 0.0), self.now_s, until_s)
+        self.output.publish(self.conductor.schedule(status, self.now_s, 0.0), self.now_s)
+        self.output.run_until(until_s)
         self.now_s = until_s
 
     def play(self, places, length=4, bpm=100, locked=True):
@@ -115,7 +120,7 @@ def test_each_mode(mode, by_itself, by_hand, after_the_song):
     script.transport.end_song(script.position)
     script.run_until(script.now_s + 1)
     assert script.midi.others() == after_the_song
-    script.midi.output.finish(script.now_s)
+    script.output.finish(script.now_s)
     assert script.midi.others() == after_the_song + [STOP] * (mode != "clock-only")
 
 

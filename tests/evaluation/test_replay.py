@@ -1,4 +1,7 @@
+import json
+import shutil
 import tracemalloc
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -6,7 +9,9 @@ import soundfile
 from matplotlib.image import imread
 
 from rtcue.config.preset import load_preset
-from rtcue.files.recording import Recorder
+from rtcue.controls import Configure, Half, Range
+from rtcue.core.model.weights import SHIPPED_FOLDER
+from rtcue.files.recording import Recorder, TimedControl
 from rtcue.synth import synthesise
 from rtcue.tracker import Tracker
 
@@ -74,7 +79,7 @@ def test_a_recording_repeats_its_controls(run_rtcue, tmp_path):
     settings, frame = load_preset().tracker, 6 * MUSIC.rate_hz
     recorder = Recorder(tmp_path / "gig", MUSIC.rate_hz, 1, settings)
     recorder.add_audio(MUSIC.samples)
-    recorder.note("call", frame=frame, method="half", values=[])
+    recorder.add_control(TimedControl(frame, 6.0, Half()))
     recorder.close()
     tracker = Tracker(MUSIC.rate_hz, settings)
     beats = tracker.process(MUSIC.samples[:frame])
@@ -82,6 +87,84 @@ def test_a_recording_repeats_its_controls(run_rtcue, tmp_path):
     beats += tracker.process(MUSIC.samples[frame:])
     expected_s = pytest.approx([beat.time_s for beat in beats], abs=1e-6)
     assert printed_s(run_rtcue("replay", tmp_path / "gig")) == expected_s != tracked_s().expected
+
+
+def record(folder, settings, *controls):
+    """A recording of the music, with the beats that these settings give."""
+    recorder = Recorder(folder, MUSIC.rate_hz, 1, settings)
+    recorder.add_audio(MUSIC.samples)
+    tracker = Tracker(MUSIC.rate_hz, settings)
+    for control in Configure(settings), *controls:
+        control.apply(tracker, 0.0)
+        recorder.add_control(TimedControl(0, 0.0, control))
+    for beat in tracker.process(MUSIC.samples):
+        recorder.add_beat(beat)
+    recorder.close()
+    return folder
+
+
+def test_a_format_1_recording_repeats_each_kind_of_call(run_rtcue, tmp_path):
+    settings = load_preset().tracker
+    gig, tracker, beats = record(tmp_path / "gig", settings), Tracker(MUSIC.rate_hz), []
+    entries = [{"event": "recording", "format": 1, "rtcue": "0", "settings": asdict(settings)}]
+    calls = [("configure", replace(settings, lead_ms=90)), ("set_tempo", 120.0), ("nudge", 9.0)]
+    calls += [("tap", 1.9 + count / 2) for count in range(4)]
+    calls += [("hold",), ("follow",), ("double",), ("half",), ("resync", 5.9)]
+    step = MUSIC.rate_hz // 2
+    for index, (method, *values) in enumerate(calls):
+        beats += tracker.process(MUSIC.samples[index * step : (index + 1) * step])
+        getattr(tracker, method)(*values)
+        entries += [
+            {"event": "control", "time_s": 0.0, "control": "nudge", "values": [50.0]},
+            {"event": "call", "frame": (index + 1) * step, "method": method, "values": values},
+        ]
+    beats += tracker.process(MUSIC.samples[len(calls) * step :])
+    entries += [{"event": "beat", **asdict(beat)} for beat in beats]
+    lines = [json.dumps(entry, default=asdict) + "\n" for entry in entries]
+    (gig / "events.jsonl").write_text("".join(lines))
+    outcome = run_rtcue("replay", gig)
+    assert printed_s(outcome) == pytest.approx([beat.time_s for beat in beats], abs=1e-6)
+    assert "recorded by rtcue 0," in outcome.err
+    assert "different tracker" not in outcome.err
+
+
+def test_other_weights_are_told_and_missing_ones_give_way_to_a_preset(run_rtcue, tmp_path):
+    weights = shutil.copy(SHIPPED_FOLDER / "full.npz", tmp_path / "mine.npz")
+    gig = record(tmp_path / "gig", replace(load_preset().tracker, network=str(weights)))
+    assert "different tracker" not in run_rtcue("replay", gig).err
+    shutil.copy(SHIPPED_FOLDER / "small.npz", weights)
+    assert "different tracker" in run_rtcue("replay", gig).err
+    weights.unlink()
+    status, _, err = run_rtcue("replay", gig)
+    assert (status, "mine.npz" in err, "--preset default" in err) == (1, True, True)
+    outcome = run_rtcue("replay", gig, "--preset", "light")
+    assert printed_s(outcome) == tracked_s(preset="light")
+    assert "different tracker" in outcome.err
+
+
+@pytest.mark.parametrize("cut", ["input.au", "events.jsonl"])
+def test_a_recording_that_was_cut_short_is_not_blamed_on_the_tracker(run_rtcue, tmp_path, cut):
+    path = record(tmp_path / "gig", load_preset().tracker) / cut
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    status, _, err = run_rtcue("replay", tmp_path / "gig")
+    assert (status, "different tracker" in err) == (0, False)
+
+
+@pytest.mark.parametrize("controls", [(), (Range(60, 130),)])
+def test_flags_hold_through_a_recordings_own_settings(run_rtcue, tmp_path, controls):
+    gig = record(tmp_path / "gig", load_preset().tracker, *controls)
+    slow_s = printed_s(run_rtcue("replay", gig, "--max-bpm", 80))
+    assert 60 / np.median(np.diff(slow_s)) == pytest.approx(62, abs=1)
+    fast_s = printed_s(run_rtcue("replay", gig, "--min-bpm", 180, "--max-bpm", 280))
+    assert 60 / np.median(np.diff(fast_s)) == pytest.approx(248, abs=3)
+    assert run_rtcue("replay", gig, "--min-bpm", 180).status == 0
+
+
+def test_a_preset_gives_its_first_songs_tempo(run_rtcue, song, tmp_path):
+    (tmp_path / "gig.toml").write_text("[[song]]\nbpm = 62\n")
+    for source in song, record(tmp_path / "gig", load_preset().tracker):
+        beats_s = printed_s(run_rtcue("replay", source, "--preset", tmp_path / "gig.toml"))
+        assert 60 / np.median(np.diff(beats_s)) == pytest.approx(62, abs=1)
 
 
 def test_memory_does_not_follow_the_length(run_rtcue, tmp_path):

@@ -115,10 +115,12 @@ def test_a_recording_replays_to_the_same_beats_even_when_cut_short(tmp_path, run
         count = len(beats) + 3
         wait_for(lambda: len(beats) >= count, "beats")
     recording = find_recording(night)
-    assert {"nudge", "double", "configure", "resync"} <= {call.method for call in recording.calls}
+    names = {each.control.name for each in recording.controls}
+    assert {"nudge", "double", "configure", "resync"} <= names
     count = len(recording.beats)
     assert count >= 5
-    assert f"{count} of the {count} recorded beats" in run_rtcue("replay", night).err
+    said = run_rtcue("replay", night).err
+    assert said.endswith(f"\n{count} of the {count} recorded beats came again.\n")
     for path in recording.paths:
         path.write_bytes(path.read_bytes()[:-3])
     assert run_rtcue("replay", night).status == 0

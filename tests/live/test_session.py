@@ -1,20 +1,22 @@
 """Drums and controls through the real tracker to a MIDI follower, in simulated time."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 from rtcue.clock.readers import CONTINUE, START, STOP
 from rtcue.config import load_preset
-from rtcue.config.rig import Song, TransportMode
+from rtcue.config.rig import OutputSettings, Song, TransportMode
+from rtcue.controls import CONTROLS, read_control
 from rtcue.errors import RtcueError
 from rtcue.events import Lock
-from rtcue.live.controls import CONTROLS, check_control
+from rtcue.live.dry_run import SimulatedOutput
 from rtcue.live.set_list import SetList
+from rtcue.outputs import make_output
 from rtcue.synth import synthesise
-from tools.rig.simulation import Receiver, Show
+from tools.rig.midi_log import Show
 from tools.soak import play_song
 
 RATE_HZ, BPM, PERIOD_S = 16000, 100, 0.6
@@ -31,7 +33,7 @@ def silence(duration_s):
 
 
 def play_until(show, until_s, music=None):
-    show.play((music or drums()).samples[round(show.now_s * RATE_HZ) : round(until_s * RATE_HZ)])
+    show.play((music or drums()).samples[round(show.time_s * RATE_HZ) : round(until_s * RATE_HZ)])
 
 
 def playing_show(**changes):
@@ -54,7 +56,7 @@ def last_beat_error_ms(show):
 def test_a_song_starts_on_a_downbeat_and_ends_with_stop_and_the_next_starts_afresh():
     show = Show(RATE_HZ)
     for bpm in BPM, 128:
-        music, began_s = drums(bpm, 20), show.now_s
+        music, began_s = drums(bpm, 20), show.time_s
         played = play_song(show, music, silence(16))
         assert (played.ticks_astray, played.starts, played.stops) == (0, 1, 1)
         assert abs(played.error_ms) < 10
@@ -67,7 +69,9 @@ def test_a_song_starts_on_a_downbeat_and_ends_with_stop_and_the_next_starts_afre
 
 def test_the_follower_plays_on_for_as_long_as_the_input_is_away():
     show = playing_show()
-    show.play(silence(20 - 0.8), is_away=True)
+    show.source.is_away = True
+    show.play(silence(20 - 0.8))
+    show.source.is_away = False
     assert clock_bpm(show) == pytest.approx(BPM, abs=0.5)
     play_until(show, 40)
     assert show.follower.others()[-1] != STOP
@@ -76,10 +80,10 @@ def test_the_follower_plays_on_for_as_long_as_the_input_is_away():
 
 def test_each_beat_is_sent_once_while_the_band_slows_down():
     music = synthesise([(8, 130), (20, 95)], 22, RATE_HZ)
-    show, notes = Show(RATE_HZ), Receiver({"kind": "notes"})
-    show.receivers.append(notes)
+    show, notes = Show(RATE_HZ), SimulatedOutput(partial(make_output, OutputSettings("notes")))
+    show.outputs.append(notes)
     show.play(music.samples)
-    sent_s = [time_s for time_s, message in notes.log if message[0] == 0x90 and 5 < time_s < 21]
+    sent_s = [time_s for time_s, message in notes.sent if message[0] == 0x90 and 5 < time_s < 21]
     true_s = music.beats_s[np.abs(music.beats_s - sent_s[0]).argmin() :][: len(sent_s)]
     assert sent_s == pytest.approx(true_s, abs=0.07)
 
@@ -90,10 +94,10 @@ VALUES = {"nudge": [90], "tempo": [70], "range": [140, 200], "tightness": [1], "
 @pytest.mark.parametrize("name", CONTROLS)
 def test_no_control_makes_the_clock_jump_or_lose_a_tick(name):
     show = playing_show()
-    show.work(name, *VALUES.get(name, ()))
+    show.control(name, *VALUES.get(name, ()))
     play_until(show, 19)
     ticks_s, timeline = show.follower.ticks_s(), show.session.conductor.timeline
-    assert len(ticks_s) == pytest.approx(24 * timeline.beat_at(show.now_s), abs=1)
+    assert len(ticks_s) == pytest.approx(24 * timeline.beat_at(show.time_s), abs=1)
     tempi_bpm = 60 / 24 / np.diff(ticks_s[ticks_s > 15])
     assert 0.5 * 49 < tempi_bpm.min() <= tempi_bpm.max() < 1.5 * 201
     assert show.session.status.lock is not Lock.LISTENING
@@ -102,7 +106,7 @@ def test_no_control_makes_the_clock_jump_or_lose_a_tick(name):
 @pytest.mark.parametrize(("name", "bpm"), [("half", 50), ("double", 200)])
 def test_a_chosen_octave_reaches_the_follower_and_sticks(name, bpm):
     show = playing_show()
-    show.work(name)
+    show.control(name)
     for until_s in 19, 40:
         play_until(show, until_s)
         assert clock_bpm(show) == pytest.approx(bpm, rel=0.01)
@@ -111,10 +115,10 @@ def test_a_chosen_octave_reaches_the_follower_and_sticks(name, bpm):
 def test_nudges_add_up_and_move_the_ticks():
     show = playing_show()
     before_ms = last_beat_error_ms(show)
-    show.work("nudge", 30)
-    show.work("nudge", -10)
+    show.control("nudge", 30)
+    show.control("nudge", -10)
     play_until(show, 19)
-    assert show.session.nudge_ms == 20
+    assert show.session.tracker.nudge_ms == pytest.approx(20)
     assert last_beat_error_ms(show) - before_ms == pytest.approx(20, abs=2)
 
 
@@ -122,10 +126,10 @@ def test_hold_keeps_the_tempo_until_follow():
     music = synthesise([(16, BPM), (16, 115)], 32, RATE_HZ)
     show = Show(RATE_HZ)
     play_until(show, 15, music)
-    show.work("hold")
+    show.control("hold")
     play_until(show, 24, music)
     assert clock_bpm(show) == pytest.approx(BPM, abs=0.5)
-    show.work("follow")
+    show.control("follow")
     play_until(show, 32, music)
     assert clock_bpm(show) == pytest.approx(115, abs=0.5)
 
@@ -133,7 +137,7 @@ def test_hold_keeps_the_tempo_until_follow():
 def test_this_is_beat_one_moves_the_follower_a_bar_later():
     show = playing_show()
     play_until(show, 16.8 + 0.02)
-    show.work("resync")
+    show.control("resync")
     play_until(show, 24)
     assert len(show.follower.others()) == 4
     assert show.follower.ticks_s(CONTINUE)[0] == pytest.approx(16.8 + 4 * PERIOD_S, abs=0.01)
@@ -143,8 +147,8 @@ def test_four_taps_and_start_bring_the_follower_in_on_the_one_with_no_sound():
     show = Show(RATE_HZ, replace(load_preset(), transport=TransportMode.MANUAL))
     for _ in range(4):
         show.play(silence(0.66))
-        show.work("tap")
-    show.work("start")
+        show.control("tap")
+    show.control("start")
     show.play(silence(3))
     assert show.follower.others() == [START]
     assert show.follower.ticks_s(START)[::24][:3] == pytest.approx([3.3, 3.96, 4.62], abs=0.01)
@@ -154,13 +158,13 @@ def test_a_set_list_gives_each_song_its_tempo_metre_and_preset():
     show = Show(RATE_HZ, replace(load_preset(), song=SONGS))
     tracker = show.session.tracker
     for press, bpm, length in ("previous", 100, 0), ("next", 50, 3):
-        show.work(press)
+        show.control(press)
         show.play(silence(2))
         assert clock_bpm(show) == pytest.approx(bpm)
         assert tracker.settings.beats_per_bar == length
         assert tracker.settings.min_bpm < bpm
-    show.work("next")
-    show.work("next")
+    show.control("next")
+    show.control("next")
     assert show.session.set_list.number == 3
     assert tracker.settings.network == load_preset("light").tracker.network
     assert tracker.settings.lead_ms == 35
@@ -190,4 +194,4 @@ def test_a_song_is_found_by_number_or_name_and_a_wrong_one_lists_the_choices():
 )
 def test_a_wrong_control_is_refused_with_its_cause(name, values, cause):
     with pytest.raises(RtcueError, match=cause):
-        check_control(name, values)
+        read_control(name, values)

@@ -1,7 +1,7 @@
 """What each output sends for a known schedule, in simulated time."""
 
 import json
-import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,10 +10,12 @@ from pythonosc.osc_message import OscMessage
 
 from rtcue.clock.schedule import Schedule
 from rtcue.config.rig import OutputSettings
+from rtcue.devices.clock import HostClock
 from rtcue.errors import RtcueError
 from rtcue.events import Beat, Lock, RankedCue
+from rtcue.live.dry_run import SimulatedOutput
 from rtcue.live.senders import make_senders
-from tools.rig.simulation import Receiver
+from rtcue.outputs import make_output
 
 # From beat 3 of a bar, every half second. The fifth is unsure.
 BEATS = tuple(Beat(1 + n / 2, 120, 0.2 if n == 4 else 0.8, (n + 2) % 4 + 1, 4) for n in range(11))
@@ -21,10 +23,11 @@ CUES = (RankedCue("energy", 0.5), RankedCue("network", 0.25))
 
 
 def sent(beats=BEATS, origin_s=0.0, **table):
-    receiver = Receiver(table)
+    output = SimulatedOutput(partial(make_output, OutputSettings.read(table)))
     schedule = Schedule(beats=beats, lock=Lock.LOCKED, confidence=0.8, cues=CUES, origin_s=origin_s)
-    receiver.run(schedule, 0.9, beats[-1].time_s + 0.2)
-    return receiver.log
+    output.publish(schedule, origin_s + 0.9)
+    output.run_until(origin_s + beats[-1].time_s + 0.2)
+    return output.sent
 
 
 def osc(log, address):
@@ -85,13 +88,12 @@ def test_osc_addresses_can_be_changed_or_turned_off_and_beats_gated():
 
 
 def test_a_bundle_is_tagged_with_the_time_of_its_beat():
-    origin_s, wall_s = time.perf_counter(), time.time()
+    origin_s = 1000.0
     bundles = [
         OscBundle(data) for _, data in sent(BEATS, origin_s, kind="osc", to="9", bundles=True)
     ]
     tags_s = [each.timestamp for each in bundles if each.content(0).address == "/rtcue/beat"]
-    errors_s = np.array(tags_s) - wall_s - [each.time_s for each in BEATS]
-    assert abs(np.median(errors_s)) < 0.2
+    assert tags_s == pytest.approx([origin_s + each.time_s for each in BEATS], abs=1e-6)
 
 
 def test_resolume_gets_its_tempo_as_a_share_and_a_resync_on_the_one():
@@ -119,11 +121,11 @@ def test_os2l_counts_beats_so_that_bars_begin_at_multiples_of_four():
 )
 def test_a_wrong_output_is_refused_before_anything_opens(table, cause):
     with pytest.raises(RtcueError, match=cause):
-        make_senders([OutputSettings.read(table)])
+        make_senders([OutputSettings.read(table)], HostClock())
 
 
 def test_outputs_to_one_port_share_a_process_and_a_repeat_is_dropped():
     clock, notes = OutputSettings("midi", "Uno"), OutputSettings("notes", "uno")
-    senders = make_senders([clock, notes, clock, OutputSettings("midi", "Other")])
+    senders = make_senders([clock, notes, clock, OutputSettings("midi", "Other")], HostClock())
     assert [len(each.clocked_ports) for each in senders] == [1, 1]
     assert senders[0].name == "midi+notes uno"

@@ -14,6 +14,7 @@ from rtcue.clock.readers import CONTINUE, SONG_POSITION, START, STOP
 from rtcue.clock.schedule import Run, Schedule
 from rtcue.clock.timeline import Timeline
 from rtcue.config.rig import OutputSettings
+from rtcue.devices.clock import HostClock
 from rtcue.live.senders import close_senders, make_senders
 from rtcue.synth import synthesise
 from tools.rig.programs import RTCUE, OscDump, Program, Rtcue, free_port, is_running, wait_for
@@ -118,7 +119,7 @@ def test_every_output_follows_the_drums_through_a_stall_of_analysis(rig, servers
 def test_ticks_on_jack_lie_on_the_samples_of_a_bending_timeline(rig, monkeypatch):
     for name, value in rig.server.env.items():
         monkeypatch.setenv(name, value)
-    (sender,) = make_senders([OutputSettings("jack", "desk")])
+    (sender,) = make_senders([OutputSettings("jack", "desk")], HostClock())
     timeline = Timeline((0, 0.7, 1.1), (0, 1.3, 2.4), 133.7)
     sender.start()
     sender.wait_until_open()

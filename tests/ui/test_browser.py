@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
+from rtcue.controls import CONTROLS
 from rtcue.events import Lock
-from rtcue.live.controls import CONTROLS
 from rtcue.ui.view import View
 from rtcue.ui.web import WebPage
 from tools.screenshots import DESKTOP, PHONE, chromium

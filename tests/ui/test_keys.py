@@ -1,6 +1,6 @@
 import pytest
 
-from rtcue.live.controls import CONTROLS
+from rtcue.controls import CONTROLS
 from rtcue.ui.keyboard import split_keys
 from rtcue.ui.keys import Keys
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from rtcue.controls import CONTROLS
 from rtcue.files.calibration import stored_offset_ms
-from rtcue.live.controls import CONTROLS
 from tools.rig.programs import Rtcue, wait_for
 
 pytestmark = pytest.mark.rig

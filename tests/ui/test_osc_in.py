@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythonosc.osc_message_builder import build_msg
 
+from rtcue.controls import CONTROLS
 from rtcue.errors import RtcueError
-from rtcue.live.controls import CONTROLS
 from rtcue.ui.osc_in import OscIn, messages_in
 
 
