@@ -37,6 +37,7 @@ class Played(NamedTuple):
 
 def play_song(show: Show, music: Music, hiss: np.ndarray) -> Played:
     show.follower.log.clear()
+    show.events.clear()
     beats_s = show.time_s + music.beats_s
     show.play(music.samples)
     show.play(hiss)

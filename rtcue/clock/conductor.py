@@ -1,4 +1,4 @@
-"""A tracker's beats in, the schedule out."""
+"""Steers the timeline and the transport by a tracker's beats, and makes the schedule."""
 
 import math
 from collections import deque
@@ -10,7 +10,7 @@ from rtcue.clock.transport import Transport
 from rtcue.config.rig import TransportMode
 from rtcue.events import Beat, Lock, Status
 
-# Enough to span the longest lead and the latest offset at the fastest tempo.
+# This many span the longest lead and the latest offset at the fastest tempo.
 _KEPT_BEATS = 8
 _KEPT_CUES = 3
 
@@ -28,14 +28,14 @@ class Conductor:
         self.expect(beat, from_s, locked)
 
     def expect(self, beat: Beat, from_s: float, locked: bool = False) -> None:
-        """Make for a beat, which the tracker need not have decided yet."""
+        """Steer the timeline towards a beat, which the tracker need not have decided yet."""
         self.timeline, count = self.timeline.steered(from_s, beat.time_s, beat.bpm)
         known = beat.beat_in_bar and beat.beats_per_bar
         bars = Bars(count - beat.beat_in_bar + 1, beat.beats_per_bar) if known else None
         self.transport.hear(count, bars, locked, self.timeline.beat_at(from_s))
 
     def set_tempo(self, bpm: float, from_s: float) -> None:
-        """Tick at this tempo until a beat says otherwise."""
+        """Tick at this tempo until the next beat steers the timeline."""
         self.timeline = self.timeline.at_tempo(from_s, bpm)
 
     def schedule(self, status: Status, decided_until_s: float, origin_s: float) -> Schedule:

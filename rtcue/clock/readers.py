@@ -17,7 +17,7 @@ _LONGEST_GUESS_S = 8.0
 
 
 def guess_after(beat: Beat, after_s: float) -> Beat:
-    """The first beat after that time, if this one's tempo and bar held."""
+    """Extrapolate from a beat, at its tempo and metre, to the first one after `after_s`."""
     steps = max(math.floor((after_s - beat.time_s) * beat.bpm / 60), 0) + 1
     place = (beat.beat_in_bar + steps - 1) % beat.beats_per_bar + 1 if beat.beat_in_bar else 0
     time_s = beat.time_s + steps * 60 / beat.bpm
@@ -25,7 +25,7 @@ def guess_after(beat: Beat, after_s: float) -> Beat:
 
 
 class BeatReader:
-    """The tracker's predictions, carried on at their tempo if no word of the next comes in time."""
+    """Reads the tracker's beats, and extrapolates from the last if the next one is late."""
 
     def __init__(self) -> None:
         self._last: Beat | None = None
@@ -34,7 +34,7 @@ class BeatReader:
         last = self._last
         after_s = now_s - _STALE_S
         if last and last not in schedule.beats:
-            # The tracker's own word on a beat that was guessed must not sound a second time.
+            # The last beat was extrapolated, so the tracker's own version of it is skipped.
             after_s = max(after_s, last.time_s + 0.4 * 60 / last.bpm)
         elif last:
             after_s = max(after_s, last.time_s)

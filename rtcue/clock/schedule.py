@@ -44,15 +44,15 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """Times count from the first sample. It holds for ever, so outputs outlast a stall."""
+    """Times count from the first sample. It never expires, so outputs run on through a stall."""
 
     timeline: Timeline = field(default_factory=Timeline)
     beats: tuple[Beat, ...] = ()
     """The tracker's last few predictions, oldest first."""
     bars: Bars | None = None
-    """As the last beat had them."""
+    """The bar lines according to the last beat."""
     firm_bars: Bars | None = None
-    """As they have held for long enough to move a follower."""
+    """The bar lines that have held for long enough to move a follower."""
     run: Run | None = None
     """None while stopped."""
     mode: TransportMode = TransportMode.AUTO

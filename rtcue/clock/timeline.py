@@ -8,7 +8,7 @@ TICKS_PER_BEAT = 24
 BEND_LIMIT = 0.5
 """How far the clock's rate may stray from the tracked tempo, as a share of that tempo."""
 
-# A small error made up at once would read as a leap of tempo.
+# A follower would take even a small phase error, corrected at once, for a jump in tempo.
 _SHORTEST_BEND_BEATS = 0.5
 # Outputs with a positive offset read the timeline in the past.
 _KEPT_S = 3.0
@@ -16,7 +16,7 @@ _KEPT_S = 3.0
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """Straight lines between knots, and a steady `bpm` beyond them. It never jumps or stands."""
+    """Piecewise linear between knots, with a steady `bpm` beyond. It never jumps or stops."""
 
     knots_s: tuple[float, ...] = (0.0,)
     knots_beats: tuple[float, ...] = (0.0,)
@@ -56,7 +56,7 @@ class Timeline:
         later = math.ceil(bend_beats - ahead_beats)
         knots = [(beat_s + later * period_s, float(count + later))]
         if later == 1 and ahead_beats > 1e-3:
-            # A bend that is under way runs on to this beat, as far as it leads the right way.
+            # Keep the correction that is under way up to this beat, as far as it reduces the error.
             room = min(BEND_LIMIT * ahead_beats, abs(count - reached))
             low, high = sorted((reached, reached + math.copysign(room, count - reached)))
             knots.insert(0, (beat_s, max(low, min(self.beat_at(beat_s), high))))

@@ -8,7 +8,7 @@ from rtcue.config.rig import TransportMode
 
 BARS_TO_START = 2
 BARS_TO_MOVE = 4
-"""Moving a playing follower is heard, so it takes more proof than starting one."""
+"""Moving a playing follower is audible, so it needs more agreeing bars than starting one."""
 
 _USUAL_BEATS_PER_BAR = 4
 
@@ -49,7 +49,7 @@ class Transport:
             self._play(position, bars.next_downbeat(_next_beat(position)) - self.run.origin_beat)
 
     def overrule(self) -> None:
-        """The musician has spoken, so the next beat's bar lines need no proof."""
+        """After a control, accept the next beat's bar lines without waiting for bars that agree."""
         self._overruled = True
 
     def end_song(self, position: float) -> None:
@@ -59,13 +59,13 @@ class Transport:
             self._halt(position)
 
     def start(self, position: float) -> None:
-        """From the top, at the next downbeat; at the next beat if no bar is known."""
+        """Play from the top at the next downbeat, or at the next beat if no bar is known."""
         if self.mode is not TransportMode.CLOCK_ONLY:
             self._armed = self.mode is TransportMode.AUTO
             self._play(position, 0)
 
     def resume(self, position: float) -> None:
-        """From the bar line nearest to where it stopped."""
+        """Play on from the bar line nearest to where it stopped."""
         if self.run is None and self.mode is not TransportMode.CLOCK_ONLY:
             self._armed = self.mode is TransportMode.AUTO
             self._play(position, self._stopped_at_beats)

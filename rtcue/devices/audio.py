@@ -60,7 +60,7 @@ def audio_devices(kind: Literal["input", "output"] = "input") -> list[AudioDevic
 
 
 def find_audio_device(part: str, kind: Literal["input", "output"] = "input") -> AudioDevice:
-    """By part of its name; the system's default if that is empty."""
+    """Find a device by part of its name. An empty name gives the system's default."""
     devices = audio_devices(kind)
     others = ["the path of an audio file"] if kind == "input" else []
     if part:

@@ -17,7 +17,7 @@ VIRTUAL = "virtual"
 # python-rtmidi has no wheels from Python 3.13 on. supriya-midi binds the same library there.
 _BINDING = "rtmidi" if sys.version_info < (3, 13) else "supriya_midi"
 _CLIENT_NAME = "rtcue"
-# supriya-midi lists it. It opens any virtual port, and sends nothing.
+# supriya-midi lists this API, which opens any virtual port but sends nothing.
 _DUMMY_API = "RTMIDI_DUMMY"
 
 Direction = Literal["input", "output"]
@@ -85,7 +85,7 @@ def is_port(name: str, listed: str) -> bool:
 def choose_port(
     part: str, names: Sequence[str], direction: Direction = "output", again: bool = False
 ) -> tuple[int, str]:
-    """Its index, and its `stable_name`; its whole name if a twin would share that."""
+    """The port's index and its `stable_name`, or its whole name if another port shares that."""
     if again:
         # After a loss, no other port that fits the same few letters may take its place.
         if not any(is_port(part, name) for name in names):

@@ -1,4 +1,4 @@
-"""From what a performer types to a device's name or a network address."""
+"""Turning what a performer types into a device's name or a network address."""
 
 import socket
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Checks of this computer. Each finding that is not well says how to mend it."""
+"""Checks of this computer. Each warning or fault says how to fix it."""
 
 import math
 import sys

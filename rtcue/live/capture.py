@@ -33,7 +33,7 @@ class Capture(Source):
         except BaseException:
             self.worker.close()
             raise
-        # For a source that is never entered.
+        # This ends the process even if the source is never entered.
         weakref.finalize(self, self.worker.dismiss)
         self.name, self.rate_hz, self.channels = found.name, found.rate_hz, len(found.channels)
         self._order = Order(found.name, found.channels, found.rate_hz)
@@ -131,6 +131,6 @@ class Capture(Source):
                 self.worker.close()
                 self._spawn(self._order)
         if self.is_away:
-            # A little behind the present, so that returning samples find their place free.
+            # Zeros stop a little short of the present, to leave room for samples that return.
             self._ready += self._filler.fill_until(time.perf_counter() - _WAIT_S)
             self.origin_s = self._filler.origin_s - self._latency_s

@@ -18,7 +18,7 @@ from rtcue.files.calibration import lasting_name
 from rtcue.live.priority import MESSAGES, raise_priority
 from rtcue.live.worker import Parent
 
-# No multiple of a usual period, so that now and then a poll falls just after a callback.
+# This is no multiple of a usual buffer, so now and then a poll falls just after a callback.
 _POLL_S = 0.0196
 _POLLS_TO_CHECK = 12
 _POLLS_TO_GIVE_UP = 50
@@ -32,7 +32,7 @@ class Order(NamedTuple):
     part: str
     channels: tuple[int, ...]
     rate_hz: int = 0
-    """0 looks the device up, says what was found, and waits for a word before it records."""
+    """With 0, the process reports the device that it finds, and waits for a second order."""
 
 
 class Found(NamedTuple):
@@ -45,9 +45,9 @@ class Audio(NamedTuple):
     samples: bytes
     """Interleaved float32."""
     host_s: float
-    """When the last of them had come."""
+    """The host's time by which the last frame had arrived."""
     latency_s: float
-    """How long that one had then been on its way, if the driver tells the truth."""
+    """The input latency of that frame, as the driver reports it."""
     follows_loss: bool
 
 
@@ -74,7 +74,7 @@ def _latency_s(stream: Any, block_frames: int) -> float:
     # PortAudio 19.6 reports a day's latency on JACK.
     listed_s = import_sounddevice().query_devices(stream.device)["default_low_input_latency"]
     sane_s = [each for each in (stream.latency, listed_s, 0.0) if 0 <= each < _LONGEST_LATENCY_S]
-    # It is counted from a block's first frame, and we count from its last.
+    # The driver counts latency from a block's first frame, and rtcue from its last.
     return max(sane_s[0] - block_frames / stream.samplerate, 0.0)
 
 

@@ -10,13 +10,13 @@ from rtcue.clock.sample_clock import SampleClock
 _LEAST_GAP_S = 0.01
 _LEAST_REPORTED_GAP_S = 0.001
 _HOLD_BACK_S = 0.06
-_PROOF_S = 0.5
-_PROOF_BLOCKS = 5
+_CONFIRM_S = 0.5
+_CONFIRM_BLOCKS = 5
 _LONGEST_GAP_S = 60.0
 
 
 class GapFiller:
-    """Late samples may only have been held up, so a gap is believed when they stay late."""
+    """Late samples may only have been held up, so a gap is confirmed only if they stay late."""
 
     def __init__(self, rate_hz: int, channels: int) -> None:
         self.gaps = 0
@@ -29,7 +29,7 @@ class GapFiller:
     def _clear(self) -> None:
         self._late_since_s = self._least_late_s = math.inf
         self._late_blocks = 0
-        self._is_seam = False
+        self._follows_loss = False
 
     @property
     def origin_s(self) -> float:
@@ -41,16 +41,16 @@ class GapFiller:
         """The blocks to analyse, now that this one's last frame was seen at `host_s`."""
         self._held.append(block)
         self._frames += len(block)
-        self._is_seam |= follows_loss and not math.isnan(self.origin_s)
+        self._follows_loss |= follows_loss and not math.isnan(self.origin_s)
         late_s = host_s - self._frames / self._rate_hz - self.origin_s
-        if self._is_seam or late_s > _LEAST_GAP_S:
+        if self._follows_loss or late_s > _LEAST_GAP_S:
             self._late_since_s = min(self._late_since_s, host_s)
             self._least_late_s = min(self._least_late_s, late_s)
             self._late_blocks += 1
-            if host_s - self._late_since_s < _PROOF_S or self._late_blocks < _PROOF_BLOCKS:
+            if host_s - self._late_since_s < _CONFIRM_S or self._late_blocks < _CONFIRM_BLOCKS:
                 # Zeros in the right place matter only if the gap is long enough to move a beat.
                 return [] if self._least_late_s > _HOLD_BACK_S else self._release()
-            self._mend(self._least_late_s)
+            self._fill_gap(self._least_late_s)
         self._clear()
         self._clock.observe(self._frames / self._rate_hz, host_s)
         return self._release()
@@ -59,17 +59,17 @@ class GapFiller:
         """Zeros for an input that is away."""
         blocks = self._release()
         self._clear()
-        self._is_seam = True
+        self._follows_loss = True
         return blocks + self._zeros(host_s - self.origin_s - self._frames / self._rate_hz)
 
-    def _mend(self, gap_s: float) -> None:
+    def _fill_gap(self, gap_s: float) -> None:
         if gap_s > _LEAST_REPORTED_GAP_S:
             self.gaps += 1
             self._held[:0] = self._zeros(gap_s)
 
     def _zeros(self, gap_s: float) -> list[np.ndarray]:
         if gap_s > _LONGEST_GAP_S:
-            # The computer slept. Nothing of the old beat is worth keeping in time.
+            # The computer slept. The old beat is lost anyway, so only part of the gap is filled.
             self._clock = SampleClock(self.origin_s + gap_s - _LONGEST_GAP_S)
             gap_s = _LONGEST_GAP_S
         frames = max(round(gap_s * self._rate_hz), 0)

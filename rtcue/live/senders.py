@@ -1,4 +1,4 @@
-"""The runner's side of the clock processes: starting them, feeding them and watching them."""
+"""The main process's side of the clock processes: starting, updating and watching them."""
 
 import threading
 from collections import defaultdict
@@ -21,7 +21,7 @@ from rtcue.outputs.base import Port
 MAX_OUTPUTS = 32
 _START_S = 60.0
 _RESTART_EVERY_S = 1.0
-# Watches are counted, not timed, so that a stall of the runner is not blamed on an output.
+# Watches are counted, not timed, so that a stall of this process is not blamed on an output.
 _WATCHES_TO_GIVE_UP, _WATCHES_TO_OPEN = 25, 160
 
 
@@ -114,7 +114,7 @@ class Sender:
     def _take(self, report: Report) -> None:
         self._report = report
         self._watches_left = _WATCHES_TO_OPEN if report.trouble else _WATCHES_TO_GIVE_UP
-        # Replaced, not changed, as other threads read it.
+        # It is replaced and never changed, as other threads read it.
         lateness = Lateness(self.lateness)
         lateness.update(report.lateness)
         self.lateness = lateness
@@ -137,7 +137,7 @@ def make_senders(settings: Sequence[OutputSettings], clock: Clock) -> list[Sende
 
 
 def refuse_double_clocks(senders: Sequence[Sender]) -> None:
-    """Different parts of one name show themselves only once the ports are open."""
+    """Call it once the ports are open: two different parts of a name may find the same port."""
     ports = [name for sender in senders for name in sender.clocked_ports]
     for name in ports:
         if ports.count(name) > 1:

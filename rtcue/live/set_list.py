@@ -39,7 +39,7 @@ class SetList:
         for name in preset_names():
             try:
                 self.entries.append(Entry(name, settings_of(name)))
-            except RtcueError:  # One end of a tempo range that lies outside this preset's.
+            except RtcueError:  # `changes` gives one end of a range, beyond this preset's other.
                 self.entries.append(Entry(name, load_preset(name).tracker))
         self.number = self.entries.index(self.first) + 1 if self.first in self.entries else 0
 

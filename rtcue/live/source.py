@@ -33,12 +33,12 @@ class Source:
         pass
 
     def read(self) -> np.ndarray:
-        """Float32 (frames, channels), perhaps none. Waits for a few hundredths of a second."""
+        """Float32 (frames, channels), which may be empty. It waits a few hundredths of a second."""
         raise NotImplementedError
 
 
 class Playback(Source):
-    """Blocks of (frames, channels), let out as a microphone would."""
+    """Plays blocks of (frames, channels) at their real speed, as a microphone would give them."""
 
     delay_s = PLAYBACK_BLOCK_S
 

@@ -1,4 +1,4 @@
-"""A snapshot of the live runner, for displays."""
+"""A snapshot of a live run, for displays."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class State:
     songs: tuple[str, ...]
     """What the `preset` control chooses among: the set list, or else the shipped presets."""
     song: int
-    """From 1; 0 if none of them."""
+    """The present song's number, from 1; 0 if none of them is chosen."""
     input: Device
     outputs: tuple[Device, ...]
     troubles: tuple[str, ...]

@@ -25,7 +25,7 @@ class Worker:
     """The parent's end. No call but `close` waits for the child."""
 
     def __init__(self, module: str, order: object, on_message: Callable[[Any], None]) -> None:
-        # Apart from the terminal's signals, so that it can still send Stop when the parent dies.
+        # The child is kept from the terminal's signals, so it can send Stop when the parent dies.
         apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -38,7 +38,7 @@ class Worker:
         )
         self.pid = self._process.pid
         self._latest: deque[object] = deque(maxlen=1)
-        self._has_news = threading.Event()
+        self._has_message = threading.Event()
         self._is_closing = False
         self._reader = threading.Thread(target=self._read, args=(on_message,), daemon=True)
         self._reader.start()
@@ -47,7 +47,7 @@ class Worker:
     def send(self, message: object) -> None:
         """A message that the child has not yet taken is replaced."""
         self._latest.append(message)
-        self._has_news.set()
+        self._has_message.set()
 
     @property
     def has_ended(self) -> bool:
@@ -56,7 +56,7 @@ class Worker:
 
     @property
     def was_killed(self) -> bool:
-        """By someone's choice, as against a driver that crashed or hung."""
+        """Whether someone ended it on purpose, as against a driver that crashed or hung."""
         if self._is_closing:
             return False
         if sys.platform == "win32":
@@ -66,7 +66,7 @@ class Worker:
     def dismiss(self) -> None:
         """Ask it to end."""
         self._is_closing = True
-        self._has_news.set()
+        self._has_message.set()
 
     def close(self, patience_s: float = 3.0) -> None:
         self.dismiss()
@@ -88,8 +88,8 @@ class Worker:
                 pipe.flush()
                 if is_last:
                     return
-                self._has_news.wait()
-                self._has_news.clear()
+                self._has_message.wait()
+                self._has_message.clear()
 
     def _read(self, on_message: Callable[[Any], None]) -> None:
         assert self._process.stdout is not None

@@ -1,4 +1,4 @@
-"""The schedule turned into messages: one file a protocol, and one line here."""
+"""Outputs turn the schedule into messages. Each protocol has a file, and a line in `OUTPUTS`."""
 
 from importlib import import_module
 

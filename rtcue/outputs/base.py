@@ -31,7 +31,7 @@ class Port:
         """Called a few times a second, to raise if the receiver has gone."""
 
     def send(self, message: bytes, at_s: float) -> None:
-        """Only a port that works ahead needs `at_s`."""
+        """Send a message. Only a port that schedules messages ahead uses `at_s`."""
 
     def close(self) -> None:
         """Never raises, whatever state the port is in."""
@@ -43,7 +43,7 @@ class Step(NamedTuple):
     time_s: float
     act: Callable[[], None]
     not_before_s: float = float("-inf")
-    """Keeps overdue steps apart."""
+    """The earliest time to act, which keeps overdue steps from going out in a burst."""
     is_timed: bool = True
     """Whether its lateness counts in the figures."""
 
@@ -75,10 +75,10 @@ class Output:
         return self.port.ahead_s
 
     def begin(self, schedule: Schedule, now_s: float) -> None:
-        """The port has opened, or opened again: the receiver knows nothing."""
+        """Called when the port has opened or reopened, so the receiver has been told nothing."""
 
     def steps(self, schedule: Schedule, now_s: float) -> list[Step]:
-        """What could come next. Only the earliest is taken before this is asked again."""
+        """The steps that could come next. Only the earliest is taken before this is asked again."""
         raise NotImplementedError
 
     def finish(self, now_s: float) -> None:
@@ -106,7 +106,7 @@ class BeatOutput(Output):
             self.on_gated_beat(beat)
 
     def on_gated_beat(self, beat: Beat) -> None:
-        """For an output that counts beats, which must not lose its place."""
+        """Called for a beat below the gate, so that an output that counts beats keeps its place."""
 
     def on_beat(self, beat: Beat) -> None:
         raise NotImplementedError

@@ -18,7 +18,7 @@ from rtcue.outputs.midi_clock import MidiClock
 _CLIENT_NAME = "rtcue-clock"
 _MARGIN_S = 0.005
 # While the input runs on JACK's own crystal the true distance between the two sample counts is
-# constant, and only our sight of it wavers. So the distance stays put until it is this far out.
+# constant, and only its measurement jitters. So the distance is kept until it is this far out.
 _SLACK_S = 0.00075
 # Messages that are overdue after an xrun still go one at a time, as on a cable.
 _MESSAGE_S = 0.001
@@ -55,7 +55,7 @@ class JackPort(Port):
             names = [port.name for port in client.get_ports(is_midi=True, is_input=True)]
             self.name = names[choose("JACK MIDI input", self.name, names, ["'virtual'"])]
             self._port.connect(self.name)
-        time.sleep(0.1 + self.ahead_s)  # For the first sightings of JACK's clock.
+        time.sleep(0.1 + self.ahead_s)  # JACK's clock can be measured after a few cycles.
 
     def _process(self, frames: int) -> None:
         host_s, wrapped = time.perf_counter(), self._client.last_frame_time

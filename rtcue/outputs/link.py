@@ -35,7 +35,7 @@ class LinkPort(Port):
 
     def close(self) -> None:
         if self.session is not None:
-            time.sleep(0.1)  # For the last change to reach the peers.
+            time.sleep(0.1)  # The last change needs time to reach the peers.
             self.session.enabled = False
             self.session = None
 

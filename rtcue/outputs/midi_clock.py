@@ -14,8 +14,8 @@ from rtcue.outputs.midi_port import MidiPort
 # MIDI 1.0 asks for 1 ms between Start or Continue and the next tick. It also keeps ticks that
 # are overdue from arriving in one burst.
 _LEAST_GAP_S = 0.002
-# Ticks that are owed for longer than this, as after the computer slept, are let go.
-_LONGEST_DEBT_S = 10.0
+# Ticks that are overdue by more than this, as after the computer slept, are skipped.
+_LONGEST_OVERDUE_S = 10.0
 
 
 class MidiClock(Output):
@@ -29,19 +29,19 @@ class MidiClock(Output):
         self._follower.join(schedule, now_s)
         self._sent_host_s = -math.inf
         self._has_transport = schedule.mode is not TransportMode.CLOCK_ONLY
-        # A receiver that lost us in mid-song is still playing, and must stop to be placed.
+        # A receiver that lost us in mid-song is still playing, and must stop before it can locate.
         self._owes_stop = self._has_transport and schedule.run is not None
 
     def steps(self, schedule: Schedule, now_s: float) -> list[Step]:
         tick_s = schedule.timeline.time_at(self._follower.tick / TICKS_PER_BEAT)
-        if now_s - tick_s > _LONGEST_DEBT_S:
+        if now_s - tick_s > _LONGEST_OVERDUE_S:
             self.begin(schedule, now_s)
             return self.steps(schedule, now_s)
         free_s = now_s + _LEAST_GAP_S - (self.clock.now_s() - self._sent_host_s)
         messages = [STOP] * self._owes_stop + self._follower.changes(schedule)
         if not messages:
             return [Step(tick_s, partial(self._tick, tick_s), free_s)]
-        # Straight after the tick before, which leaves the receiver the most time to find its place.
+        # These go just after the previous tick, which leaves the receiver the most time to locate.
         early_s = schedule.timeline.time_at((self._follower.tick - 0.9) / TICKS_PER_BEAT)
         return [Step(early_s, partial(self._tell, messages, schedule, early_s), is_timed=False)]
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from rtcue.errors import RtcueError
 
 TOKEN_VARIABLE = "RTCUE_WEB_TOKEN"
-# 96 bits, which keeps the QR code small enough for a terminal of 24 rows.
+# 96 bits keep the QR code small enough for a terminal of 24 rows.
 _TOKEN_BYTES = 12
 
 

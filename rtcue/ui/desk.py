@@ -1,4 +1,4 @@
-"""Where every way in meets the runner: controls go down, and one view comes back."""
+"""Between `Live` and its interfaces: it checks and forwards controls, and builds the view."""
 
 import math
 import threading
@@ -58,7 +58,7 @@ class Desk:
         at_s: float | None = None,
         is_by_hand: bool = False,
     ) -> None:
-        """Pass a control on, or drop and count it. A slip at the keyboard is not counted."""
+        """Pass a control on, or drop and count it. A typing mistake is shown, and not counted."""
         now_s = time.perf_counter()
         try:
             control = read_control(name, values)
@@ -89,7 +89,7 @@ class Desk:
         self._notice = (time.perf_counter(), notice[:_NOTICE_CHARACTERS])
 
     def notice(self) -> tuple[float, str]:
-        """The last line told, and when."""
+        """When the last notice was given, and its text."""
         return self._notice
 
     def set_trouble(self, source: str, trouble: str) -> None:

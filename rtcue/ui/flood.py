@@ -1,4 +1,4 @@
-"""Telling a hand or a foot from a machine that has run wild."""
+"""Rate limiting for controls, by a leaky bucket."""
 
 from dataclasses import dataclass
 

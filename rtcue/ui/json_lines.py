@@ -7,7 +7,7 @@ from rtcue.ui.terminal import unbuffered
 
 
 class JsonLines:
-    """A subscriber to the runner's events, so a reader that stalls holds up nothing else."""
+    """A subscriber to a run's events, so a reader that stalls holds up nothing else."""
 
     def __init__(self, stream: TextIO) -> None:
         self._file = unbuffered(stream)

@@ -42,7 +42,7 @@ def has_keyboard() -> bool:
     try:
         return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
     except OSError:
-        return True  # Not the controlling terminal, so there is no job control to fear.
+        return True  # It is not the controlling terminal, so job control does not apply.
 
 
 if sys.platform == "win32":
@@ -58,9 +58,9 @@ if sys.platform == "win32":
                 if time.perf_counter() >= deadline_s:
                     return []
                 time.sleep(0.004)
-            sign = msvcrt.getwch()
-            if sign not in "\x00\xe0":
-                return split_keys(sign)
+            character = msvcrt.getwch()
+            if character not in "\x00\xe0":
+                return split_keys(character)
             arrow = _WINDOWS_ARROWS.get(msvcrt.getwch())
             return [arrow] if arrow else []
 

@@ -60,7 +60,7 @@ _HINTS = (
 
 
 class Keys(Listener):
-    """On its own thread, so that a tap is timed as it lands even if the screen is slow."""
+    """It has its own thread, so that a tap is timed as it lands even if the screen is slow."""
 
     def __init__(self, desk: Desk, read: ReadKeys, on_link: Callable[[], None]) -> None:
         super().__init__(WAY, desk)
@@ -101,8 +101,8 @@ class Keys(Listener):
             return None
         if key == "backspace":
             return typed[:-1]
-        sign = " " if key == "space" else key
-        return (typed + sign)[:_MOST_TYPED] if len(sign) == 1 else typed
+        character = " " if key == "space" else key
+        return (typed + character)[:_MOST_TYPED] if len(character) == 1 else typed
 
     def _send(self, line: str) -> None:
         self.desk.send(WAY, *parse_command(line), is_by_hand=True)

@@ -1,4 +1,4 @@
-"""What the ways in have in common: a thread each, and for some a socket."""
+"""What the control inputs have in common: a thread each, and for some a socket."""
 
 import errno
 import os
@@ -43,7 +43,7 @@ class Listener:
         while not self.leaving.is_set():
             try:
                 self.listen()
-            except Exception as error:  # One bad moment must not leave a foot switch dead.
+            except Exception as error:  # One error must not end the thread, and the input with it.
                 self.desk.drop(self.way, f"{type(error).__name__}: {error}")
                 self.leaving.wait(POLL_S)
 
@@ -58,7 +58,7 @@ def bind(what: str, address: str, kind: socket.SocketKind) -> socket.socket:
     bound = socket.socket(family, kind)
     try:
         if kind == socket.SOCK_STREAM and os.name == "posix":
-            # Or a restart in mid-show would find its own port taken for a minute.
+            # Without this, a restart in mid-show would find its own port taken for a minute.
             bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         bound.bind(socket_address)
         if kind == socket.SOCK_STREAM:

@@ -19,7 +19,7 @@ class Gesture(NamedTuple):
     kind: str
     number: int
     channel: int
-    """From 1."""
+    """Counted from 1."""
     value: int
 
 
@@ -34,7 +34,7 @@ def read_gesture(message: Sequence[int]) -> Gesture | None:
     if kind == "cc":
         value = data[1]
     else:
-        # However soft, a stroke is a press. Velocity 0 is a note off.
+        # A note of any velocity is a press, except that velocity 0 means note off.
         value = 127 if kind == "program" or (status & 0xF0 == 0x90 and data[1]) else 0
     return Gesture(kind, data[0], (status & 0x0F) + 1, value)
 

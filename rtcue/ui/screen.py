@@ -22,7 +22,7 @@ GREEN, AMBER, RED, BLUE = "38;5;42", "38;5;214", "38;5;203", "38;5;75"
 _INK_ON_PAPER = "38;5;16;48;5;231"
 _LOCK_COLOURS = {Lock.LISTENING: DIM, Lock.LOCKED: GREEN, Lock.COASTING: AMBER}
 
-_FONT_SIGNS = "0123456789.-"
+_FONT_CHARACTERS = "0123456789.-"
 _FONT_ROWS = (
     "###|## |###|###|# #|###|###|###|###|###| |   ",
     "# #| # |  #|  #|# #|#  |#  |  #|# #|# #| |   ",
@@ -30,7 +30,7 @@ _FONT_ROWS = (
     "# #| # |#  |  #|  #|  #|# #|  #|# #|  #| |   ",
     "###|###|###|###|  #|###|###|  #|###|###|#|   ",
 )
-_FONT = [dict(zip(_FONT_SIGNS, row.split("|"), strict=True)) for row in _FONT_ROWS]
+_FONT = [dict(zip(_FONT_CHARACTERS, row.split("|"), strict=True)) for row in _FONT_ROWS]
 _TEMPO_PIXELS = 17
 _LABEL_COLUMNS = 12
 _MIN_COLUMNS_BESIDE_QR = 40
@@ -103,7 +103,7 @@ def _tempo(view: View, width: int, scale: int) -> list[Row]:
     margin = " " * max(0, (width - 2 * scale * _TEMPO_PIXELS - 4) // 2)
     rows = []
     for glyphs in _FONT:
-        pixels = " ".join(glyphs[sign] for sign in _tempo_text(view)).rjust(_TEMPO_PIXELS)
+        pixels = " ".join(glyphs[each] for each in _tempo_text(view)).rjust(_TEMPO_PIXELS)
         text = pixels.replace(" ", "  " * scale).replace("#", "██" * scale)
         rows += [[(_LOCK_COLOURS[view.lock], margin + text)]] * scale
     return [*rows[:-1], [*rows[-1], (DIM, " BPM")]]
@@ -178,7 +178,7 @@ def _fit_spans(spans: tuple[Span, ...], width: int) -> str:
     parts = []
     for style, text in spans:
         if not text.isprintable():
-            text = "".join(sign if sign.isprintable() else " " for sign in text)
+            text = "".join(each if each.isprintable() else " " for each in text)
         if cell_len(text) > width:
             text = set_cell_size(text, width)
         width -= cell_len(text)

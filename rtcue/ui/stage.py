@@ -1,4 +1,4 @@
-"""Joins the display and the ways in to a runner."""
+"""Joins the display and the control inputs to a `Live`."""
 
 import sys
 from contextlib import ExitStack
@@ -80,7 +80,7 @@ class Stage:
         self._ports.close()
 
     def run(self) -> None:
-        """Show the performance until the runner ends or `q` is pressed. Call it once."""
+        """Show the performance until the run ends or `q` is pressed. Call it once."""
         with ExitStack() as stack:
             if has_keyboard():
                 self._keys = Keys(self.desk, stack.enter_context(single_keys()), self._toggle_link)
@@ -98,7 +98,7 @@ class Stage:
         self._listeners.append(listener)
 
     def _warn_listeners(self) -> None:
-        """All at once, so that their waits overlap."""
+        """Tell them all to end before waiting for any, so that the waits overlap."""
         for listener in self._listeners:
             listener.leaving.set()
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import BinaryIO, Self, TextIO
 
-# The second screen, no cursor and no wrapping; then the reverse.
+# Switch to the alternate screen, hide the cursor and turn wrapping off. Leaving undoes all three.
 _ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l"
 _LEAVE = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 _COLOUR = re.compile(r";38;5;\d+(?=m)")
 _PATIENCE_S = 1.0
-# Small enough to fit whenever a POSIX terminal has room. Windows must get its characters whole.
+# A write this small cannot block once a POSIX terminal has room. Windows needs whole characters.
 _CHUNK_BYTES = None if sys.platform == "win32" else 256
 _REPAINT_FRAMES = 40
 """Libraries write their warnings straight over the picture, so now and then all of it is sent."""

@@ -67,7 +67,7 @@ class WebPage(Listener):
         self._pages: set[web.WebSocketResponse] = set()
         self._view_json = (-math.inf, "")
         self.has_had_visitor = False
-        """From another device."""
+        """Whether another device has opened the page."""
         self._socket = bind("the page", address, socket.SOCK_STREAM)
         try:
             self.access = Access.at(*self._socket.getsockname()[:2])
@@ -144,7 +144,7 @@ class WebPage(Listener):
         async for frame in page:
             now_s = time.perf_counter()
             if frame.type == WSMsgType.ERROR and isinstance(frame.data, TimeoutError):
-                return  # A phone that fell asleep.
+                return  # The phone has gone to sleep.
             try:
                 message = json.loads(frame.data)
             except (ValueError, TypeError, RecursionError):

@@ -108,7 +108,7 @@ class Band(Client):
 
     @property
     def lost_s(self) -> float:
-        """How far JACK's frames have fallen behind the host. They stand while the machine does."""
+        """How far JACK's frames have fallen behind the host. They stop while the machine stalls."""
         played_s = (self.client.frame_time - self.start_frame) / RATE_HZ
         return max(time.perf_counter() - self._start_s - played_s, 0)
 

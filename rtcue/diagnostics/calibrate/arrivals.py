@@ -27,7 +27,7 @@ class RoundTrip(NamedTuple):
 
 
 def _arrival_ms(samples: np.ndarray, rate_hz: int, sent_frame: float) -> float | None:
-    """When a sound first stands clear of what came before, counted from the sending."""
+    """The first onset that rises clear of the noise before it, counted from the click's sending."""
     first, last = (round(sent_frame + limit_ms * rate_hz / 1000) for limit_ms in DELAY_LIMITS_MS)
     background = round(_BACKGROUND_S * rate_hz)
     if first - background < 1:

@@ -14,8 +14,8 @@ _SETTLE_S = 1.5
 _NOTE_S = 0.1
 _LONGEST_READ_S = 0.015
 _LONGEST_BUFFER_S = 0.043
-# Uneven gaps, so that a metronome or music in the room cannot pass for the clicks, and neither
-# can the click before, from a delay that is too long.
+# The gaps are uneven so that a metronome or music in the room cannot be taken for the clicks.
+# Nor can the previous click be, when the delay is too long.
 _GAPS_S = (0.62, 0.91, 0.71, 0.83, 0.66, 0.97, 0.75)
 
 

@@ -10,7 +10,7 @@ let socket = null;
 let view = null;
 let heard_s = 0;
 
-// The two clocks. Of the last few round trips, the quickest says the most about their difference.
+// The offset between rtcue's clock and this device's comes from the quickest recent round trip.
 let roundTrips = [];
 let hostAhead_s = null;
 
@@ -50,7 +50,7 @@ function connect() {
   };
 }
 
-// Lost Wi-Fi closes no socket, so silence has to count as well.
+// Losing Wi-Fi closes no socket, so a silence also counts as a lost link.
 function watch() {
   if (socket.readyState === WebSocket.CLOSED || localNow_s() - heard_s > SILENT_LIMIT_S) {
     socket.onclose = socket.onmessage = null;
