@@ -53,8 +53,11 @@ def command(
     chosen = "json" if as_json else form or (SUFFIXES[out.suffix.lower()] if out else "table")
     index = index or default_path()
     found = find(file, index, by, count, model)
-    if gone := sum(not match.path.exists() for match in found.matches):
-        print(f"Missing since they were indexed: {gone} of these files.", file=sys.stderr)
+    if found.missing:
+        print(f"Missing since they were indexed, and left out: {found.missing}.", file=sys.stderr)
+    if found.unread:
+        advice = "`rtcue similar index` reads them once they are in reach"
+        print(f"Not yet read with this model: {found.unread}; {advice}.", file=sys.stderr)
     if out:
         write_text(out, FORMATS[chosen](found), [file, index])
     else:

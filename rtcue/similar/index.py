@@ -6,8 +6,9 @@ The arrays are mapped into memory, not read, so that opening a large index takes
 import json
 import mmap
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,14 +17,25 @@ import platformdirs
 
 from rtcue.errors import RtcueError
 from rtcue.files.writing import whole_file
-from rtcue.similar.fingerprint import analysis_digest
+from rtcue.similar.analysis import OUTDATED
 from rtcue.similar.model import SEARCHED, Model, load_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TITLE = b"rtcue similarity index "
 _ALIGNMENT_BYTES = 64
-_FACTS = np.dtype([("size", "<i8"), ("modified_ns", "<i8"), ("bpm", "<f8"), ("path_end", "<i8")])
-REBUILD = "`rtcue similar index FOLDER --rebuild` starts it afresh"
+_FORMAT_1_FIELDS = [("size", "<i8"), ("modified_ns", "<i8"), ("bpm", "<f8"), ("path_end", "<i8")]
+_ROW_TYPES = {
+    1: np.dtype(_FORMAT_1_FIELDS),
+    2: np.dtype([*_FORMAT_1_FIELDS, ("analysis", "<i8")]),
+}
+_PARSE_ERRORS = (ValueError, TypeError, KeyError, OverflowError)
+
+
+class DamagedIndex(RtcueError):
+    def __init__(self, file: Path) -> None:
+        super().__init__(
+            f"{file}: damaged or truncated; `rtcue similar index FOLDER --rebuild` makes it again"
+        )
 
 
 def default_path() -> Path:
@@ -31,7 +43,7 @@ def default_path() -> Path:
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
-    """What tells that a file has changed: its size and time. None if it cannot be reached."""
+    """A file's size and time, which show when it has changed. None if it cannot be reached."""
     try:
         status = path.stat()
     except OSError:
@@ -43,27 +55,20 @@ class Entry(NamedTuple):
     stamp: tuple[int, int]
     bpm: float
     vectors: dict[str, np.ndarray]
+    analysis: int
+    """See `rtcue.similar.analysis`."""
 
 
-@dataclass(frozen=True)
-class Origin:
-    """What an index's vectors were made with. Vectors of different origins do not compare."""
+class Origin(NamedTuple):
+    """The model that made an index's vectors. Vectors of different models do not compare."""
 
     model_digest: str
-    analysis_digest: str
     model_path: str
     """Empty for the shipped model."""
 
     @classmethod
     def of(cls, model: Model, model_path: Path | None) -> "Origin":
-        return cls(model.digest, analysis_digest(), str(model_path.resolve()) if model_path else "")
-
-    def difference(self, other: "Origin") -> str | None:
-        if self.model_digest != other.model_digest:
-            return "another model"
-        if self.analysis_digest != other.analysis_digest:
-            return "another version of rtcue's tracker, analysis or audio libraries"
-        return None
+        return cls(model.digest, str(model_path.resolve()) if model_path else "")
 
 
 @dataclass(frozen=True)
@@ -74,28 +79,29 @@ class Index:
     origin: Origin
     vectors: dict[str, np.ndarray]
     """(entry, dimension) for each aspect."""
-    _facts: np.ndarray
+    analyses: np.ndarray
+    _rows: np.ndarray
     _paths: np.ndarray
 
     def __len__(self) -> int:
-        return len(self._facts)
+        return len(self._rows)
 
     def path(self, row: int) -> Path:
-        start = self._facts["path_end"][row - 1] if row else 0
-        return Path(os.fsdecode(self._paths[start : self._facts["path_end"][row]].tobytes()))
+        start = self._rows["path_end"][row - 1] if row else 0
+        return Path(os.fsdecode(self._paths[start : self._rows["path_end"][row]].tobytes()))
 
     def entry(self, row: int) -> Entry:
-        size, modified_ns, bpm, _ = self._facts[row].item()
+        size, modified_ns, bpm, *_ = self._rows[row].item()
         vectors = {aspect: matrix[row].copy() for aspect, matrix in self.vectors.items()}
-        return Entry((size, modified_ns), bpm, vectors)
+        return Entry((size, modified_ns), bpm, vectors, int(self.analyses[row]))
 
     def entries(self) -> Iterator[tuple[Path, Entry]]:
         return ((self.path(row), self.entry(row)) for row in range(len(self)))
 
     def row_of(self, path: Path) -> int | None:
-        """Where this very file is listed, unless it has changed since."""
+        """The row that lists this very file, unless the file has changed since."""
         size, modified_ns = stamp(path) or (-1, -1)
-        alike = (self._facts["size"] == size) & (self._facts["modified_ns"] == modified_ns)
+        alike = (self._rows["size"] == size) & (self._rows["modified_ns"] == modified_ns)
         return next(
             (r for r in np.flatnonzero(alike).tolist() if same_file(self.path(r), path)), None
         )
@@ -107,10 +113,13 @@ class Index:
             if not model_path.exists():
                 raise RtcueError(f"{self.file}: its model {model_path} is gone; give --model FILE")
         model = load_model(model_path)
-        origin = Origin.of(model, model_path)
-        if cause := origin.difference(self.origin):
-            raise RtcueError(f"{self.file}: was made with {cause}; {REBUILD}")
-        return model, origin
+        if model.digest != self.origin.model_digest:
+            flag = f" --model {model_path}" if model_path else ""
+            raise RtcueError(
+                f"{self.file}: was made with another model; "
+                f"`rtcue similar index --rebuild{flag}` reads its folders again with this one"
+            )
+        return model, Origin.of(model, model_path)
 
 
 def same_file(first: Path, second: Path) -> bool:
@@ -121,7 +130,7 @@ def same_file(first: Path, second: Path) -> bool:
 
 
 def is_index(file: Path) -> bool:
-    """Whether it is one of any version, even if damaged."""
+    """Whether the file is an index of any format, even a damaged one."""
     with file.open("rb") as source:
         return source.read(len(_TITLE)) == _TITLE
 
@@ -135,15 +144,14 @@ def open_index(file: Path) -> Index:
         data = mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         version = int(data.readline()[len(_TITLE) :])
-        if version == FORMAT_VERSION:
-            return _parse(file, data)
-        cause = f"an index of format {version}, and this rtcue reads format {FORMAT_VERSION}"
-    except (ValueError, TypeError, KeyError, OverflowError):
-        cause = "damaged or truncated"
-    raise RtcueError(f"{file}: {cause}; {REBUILD}")
+        if version <= FORMAT_VERSION:
+            return _parse(file, data, _ROW_TYPES[version])
+    except _PARSE_ERRORS:
+        raise DamagedIndex(file) from None
+    raise RtcueError(f"{file}: format {version} needs a newer rtcue; this reads {FORMAT_VERSION}")
 
 
-def _parse(file: Path, data: mmap.mmap) -> Index:
+def _parse(file: Path, data: mmap.mmap, row_type: np.dtype) -> Index:
     header = json.loads(data.readline())
     count, rest = header["entries"], np.frombuffer(data, np.uint8, offset=data.tell())
 
@@ -152,27 +160,51 @@ def _parse(file: Path, data: mmap.mmap) -> Index:
         part, rest = np.split(rest, [dtype.itemsize * int(np.prod(shape))])
         return part.view(dtype).reshape(shape)
 
-    facts = take(_FACTS, count)
+    rows = take(row_type, count)
     vectors = {aspect: take(np.dtype("<f4"), count, header["sizes"][aspect]) for aspect in SEARCHED}
-    if facts["path_end"][-1:].tolist() != [len(rest)]:
+    if rows["path_end"][-1:].sum() != len(rest):
         raise ValueError("the paths are cut short")
-    return Index(file, Origin(**header["origin"]), vectors, facts, rest)
+    analyses = np.full(count, OUTDATED) if row_type == _ROW_TYPES[1] else rows["analysis"]
+    origin = Origin(*(header["origin"][field] for field in Origin._fields))
+    return Index(file, origin, vectors, analyses, rows, rest)
 
 
-def write_index(file: Path, origin: Origin, entries: Mapping[Path, Entry]) -> None:
-    """Whole or not at all. There must be at least one entry."""
+def remembered_folders(file: Path) -> set[Path]:
+    """The folders that were indexed. They are in the header, which outlasts most damage."""
+    with suppress(OSError, *_PARSE_ERRORS), file.open("rb") as source:
+        source.readline()
+        header = json.loads(source.readline())
+        if "folders" in header:
+            return set(map(Path, header["folders"]))
+        # Format 1 lists only files. All that lies below their folders was indexed with them.
+        index = open_index(file)
+        return {index.path(row).parent for row in range(len(index))}
+    return set()
+
+
+def write_index(
+    file: Path, origin: Origin, entries: Mapping[Path, Entry], folders: Iterable[Path] = ()
+) -> None:
+    """Write the file whole or not at all. An entry with no vectors gets zeros."""
     paths = [os.fsencode(path) for path in entries]
     ends = np.cumsum([len(path) for path in paths]).tolist()
-    facts = [
-        (*entry.stamp, entry.bpm, end) for entry, end in zip(entries.values(), ends, strict=True)
+    rows = [
+        (*e.stamp, e.bpm, end, e.analysis) for e, end in zip(entries.values(), ends, strict=True)
     ]
-    vectors = {a: np.array([e.vectors[a] for e in entries.values()], "<f4") for a in SEARCHED}
-    sizes = {aspect: matrix.shape[1] for aspect, matrix in vectors.items()}
-    header = json.dumps({"entries": len(entries), "sizes": sizes, "origin": asdict(origin)})
-    head = _TITLE + f"{FORMAT_VERSION}\n{header}".encode()
+    example = next((entry.vectors for entry in entries.values() if entry.vectors), {})
+    zeros = {aspect: np.zeros_like(example.get(aspect, [])) for aspect in SEARCHED}
+    header = {
+        "entries": len(entries),
+        "sizes": {aspect: len(vector) for aspect, vector in zeros.items()},
+        "origin": origin._asdict(),
+        "folders": sorted(map(str, folders)),
+    }
+    head = _TITLE + f"{FORMAT_VERSION}\n{json.dumps(header)}".encode()
     with whole_file(file) as draft, draft.open("wb") as out:
         out.write(head + b" " * (-(len(head) + 1) % _ALIGNMENT_BYTES) + b"\n")
-        out.write(np.array(facts, _FACTS).tobytes())
-        for matrix in vectors.values():
-            out.write(matrix.data)
+        out.write(np.array(rows, _ROW_TYPES[FORMAT_VERSION]).tobytes())
+        for aspect in SEARCHED:
+            out.write(
+                np.array([(e.vectors or zeros)[aspect] for e in entries.values()], "<f4").data
+            )
         out.write(b"".join(paths))

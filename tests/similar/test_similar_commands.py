@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from rtcue.similar import fingerprint, song
+from rtcue.errors import RtcueError
+from rtcue.similar import analysis, song
 from rtcue.similar.index import Entry, Origin, open_index, write_index
 from rtcue.similar.model import SHIPPED, Model, load_model
 from rtcue.similar.search import nearest
@@ -161,63 +161,132 @@ def test_an_interrupted_run_leaves_the_index_and_is_resumed(indexed, heard):
     assert sorted(path.name for path in Path().iterdir()) == ["i", "music"]
 
 
-def test_another_model_is_refused_until_a_rebuild(indexed):
+def nearest_names(similar, query):
+    matches = json.loads(similar("find", query, "--json").out)["matches"]
+    return sorted(Path(match["path"]).relative_to(Path.cwd()).as_posix() for match in matches)
+
+
+@pytest.fixture
+def two_folders(similar):
+    for pattern in PATTERNS:
+        assert similar("index", f"music/{pattern}").status == 0
+    return similar
+
+
+def test_another_model_is_refused_until_a_rebuild(two_folders):
+    similar = two_folders
     other_model("other.npz")
     before = Path("i").read_bytes()
     for command in (("index", "music"), ("find", "music/house/110.wav")):
-        status, _, err = indexed(*command, "--model", "other.npz")
+        status, _, err = similar(*command, "--model", "other.npz")
         assert status == 1 and "another model" in err
     assert Path("i").read_bytes() == before
-    assert "Read 4" in indexed("index", "music", "--model", "other.npz", "--rebuild").out
-    assert indexed("find", "music/house/110.wav").status == 0
-    shutil.copy(SHIPPED, "other.npz")
-    assert "another model" in indexed("find", "music/house/110.wav").err
-
-
-def test_another_analysis_is_refused(indexed, monkeypatch):
-    monkeypatch.setattr("rtcue.similar.index.analysis_digest", lambda: "later")
-    assert "another version" in indexed("index", "music").err
-    assert "another version" in indexed("find", "music/house/110.wav").err
-
-
-@pytest.mark.parametrize("name", ["weights/full.npz", "core/cues/erb.py", "similar/onsets.py"])
-def test_the_fingerprint_follows_code_and_weights(tmp_path, name):
-    copy = shutil.copytree(
-        fingerprint.PACKAGE, tmp_path / "a", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    digest = fingerprint.analysis_digest.__wrapped__
-    assert digest(copy) == fingerprint.analysis_digest()
-    with (copy / name).open("ab") as file:
-        file.write(b"\n")
-    assert digest(copy) != fingerprint.analysis_digest()
-
-
-def test_the_fingerprint_covers_every_module_that_the_analysis_loads():
-    code = "import sys, rtcue.similar.song; print(*(m for m in sys.modules if m[:6] == 'rtcue.'))"
-    root = fingerprint.PACKAGE
-    run = subprocess.run(
-        [sys.executable, "-c", code], cwd=root.parent, capture_output=True, text=True, check=True
-    )
-    loaded = {root.parent / f"{name.replace('.', '/')}.py" for name in run.stdout.split()}
-    covered = {path for pattern in fingerprint.SOURCES for path in root.glob(pattern)}
-    left = {path.relative_to(root).as_posix() for path in loaded - covered if path.exists()}
-    # No preset is read.
-    harmless = {"files/writing.py", "evaluation/progress.py", "version.py"}
-    assert {name for name in left - harmless if not name.startswith("config/")} == set()
-
-
-def test_a_damaged_or_later_index_is_refused_and_can_be_rebuilt(indexed):
-    whole = Path("i").read_bytes()
-    damaged = [whole[:length] for length in (23, 40, 300, 1000, len(whole) - 1)]
-    damaged.append(whole[:700] + b"\xff" * 400 + whole[1100:])
-    cases = dict.fromkeys(damaged, "damaged") | {whole.replace(b" 1\n", b" 2\n", 1): "format 2"}
+    assert "Read 4" in similar("index", "music/house", "--model", "other.npz", "--rebuild").out
     shutil.copy("music/house/110.wav", "query.wav")
-    for content, cause in cases.items():
+    assert len(nearest_names(similar, "query.wav")) == 4
+    shutil.copy(SHIPPED, "other.npz")
+    assert "another model" in similar("find", "query.wav").err
+    assert len(nearest_names(similar, "music/house/110.wav")) == 3
+
+
+@pytest.mark.parametrize("change", ["tracker", "rebuild", "model"])
+def test_a_folder_out_of_reach_is_read_again_when_it_is_back(
+    two_folders, heard, monkeypatch, change
+):
+    similar, before = two_folders, listed()
+    other_model("other.npz")
+    flags = {"rebuild": ["--rebuild"], "model": ["--rebuild", "--model", "other.npz"]}
+    if change == "tracker":
+        monkeypatch.setattr("rtcue.similar.update.current_analysis", lambda: 77)
+    Path("music/sixteenths").rename("unplugged")
+    assert similar("index", "music/house", *flags.get(change, [])).status == 0
+    assert (listed(), len(heard)) == (before, 2)
+    Path("unplugged").rename("music/sixteenths")
+    assert len(nearest_names(similar, "music/house/110.wav")) == (1 if change == "model" else 3)
+    assert ("Not yet read" in similar("find", "music/house/110.wav").err) == (change == "model")
+    assert "Read 2, unchanged 2, removed 0" in similar("index", "music/house").out
+    assert len(nearest_names(similar, "music/house/110.wav")) == 3
+
+
+def test_an_outdated_entry_stays_if_its_file_cannot_be_read_again(indexed, monkeypatch):
+    def fail(path, model):
+        raise RtcueError("Input/output error")
+
+    monkeypatch.setattr(song, "describe", fail)
+    assert indexed("index", "--rebuild").status == 4
+    assert len(nearest_names(indexed, "music/house/110.wav")) == 3
+
+
+def test_the_analysis_follows_the_trackers_weights(tmp_path, monkeypatch):
+    number, before = analysis.current_analysis.__wrapped__, analysis.current_analysis()
+    moved = Path(shutil.copy(analysis.TRACKER_WEIGHTS, tmp_path))
+    monkeypatch.setattr(analysis, "TRACKER_WEIGHTS", moved)
+    assert number() == before
+    moved.write_bytes(b"other weights")
+    assert number() != before
+
+
+def test_with_no_folder_every_remembered_one_is_scanned(two_folders):
+    shutil.copytree("music/house", "music/sixteenths/new")
+    shutil.copytree("music/house", "music/never")
+    assert "Read 2, unchanged 4" in two_folders("index").out
+    assert "removed 4" in two_folders("index", "music/sixteenths", "--forget").out
+    assert "Read 0, unchanged 2" in two_folders("index").out
+    assert "Entries in i: 0" in two_folders("index", "music", "--forget").out
+    assert "remembers no folder" in two_folders("index").err
+    assert "is empty" in two_folders("find", "music/house/110.wav").err
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_moved_music_leaves_no_dead_entries(indexed, heard, copied):
+    shutil.copytree("music", "moved", copy_function=shutil.copy if copied else shutil.copy2)
+    shutil.rmtree("music")
+    assert nearest_names(indexed, "moved/house/110.wav") == []
+    heard.clear()
+    indexed("index", "moved")
+    assert len(heard) == 4 * copied
+    assert [name.split("/")[0] for name in listed()] == ["moved"] * 4
+    assert indexed("index").err == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+@pytest.mark.parametrize("leaves", ["a dead link", "an empty mount point"])
+def test_a_drive_linked_inside_the_library_may_be_unplugged(similar, heard, leaves):
+    Path("music/house").rename("drive")
+    Path("music/house").symlink_to("../drive")
+    Path("music/linked.wav").symlink_to("../drive/110.wav")
+    similar("index", "music")
+    before = listed()
+    Path("drive").rename("unplugged")
+    if leaves == "an empty mount point":
+        Path("drive").mkdir()
+    assert "removed 0, skipped 0" in similar("index", "music").out
+    assert listed() == before
+    Path("unplugged").replace("drive")
+    assert "Read 0, unchanged 5" in similar("index", "music").out
+    Path("music/house").unlink()
+    assert "removed 2" in similar("index", "music").out
+
+
+def test_a_damaged_index_is_refused_and_can_be_rebuilt(two_folders):
+    whole = Path("i").read_bytes()
+    damaged = [whole[:700] + b"\xff" * 400 + whole[1100:]]
+    damaged += [whole[:length] for length in (23, 40, 300, 1000, len(whole) - 1)]
+    shutil.copy("music/house/110.wav", "query.wav")
+    for content in damaged:
         Path("i").unlink()
         Path("i").write_bytes(content)
-        assert cause in indexed("find", "query.wav").err
-    assert indexed("index", "music", "--rebuild").status == 0
+        assert "damaged" in two_folders("find", "query.wav").err
+    assert two_folders("index", "music/house", "--rebuild").status == 0
     assert Path("i").read_bytes() == whole
+
+
+def test_an_index_of_a_later_format_is_left_alone(indexed):
+    later = Path("i").read_bytes().replace(b" 2\n", b" 99\n", 1)
+    Path("i").write_bytes(later)
+    for command in (("find", "music/house/110.wav"), ("index", "music", "--rebuild")):
+        assert "format 99 needs a newer rtcue" in indexed(*command).err
+    assert Path("i").read_bytes() == later
 
 
 def test_no_command_overwrites_a_song(indexed):
@@ -261,11 +330,16 @@ def test_a_search_agrees_with_sorting_everything(tmp_path, seed):
     vectors = rng.normal(size=(size + 1, 2, 8)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=2, keepdims=True)
     query, *rest = ({"timbre": timbre, "rhythm": rhythm} for timbre, rhythm in vectors)
-    entries = {Path(str(row)): Entry((1, 2), 120, each) for row, each in enumerate(rest)}
-    write_index(tmp_path / "i", Origin("", "", ""), entries)
-    matches = nearest(open_index(tmp_path / "i"), query, "both", count, tmp_path)
+    entries = {tmp_path / str(row): Entry((1, 2), 120, each, 7) for row, each in enumerate(rest)}
+    write_index(tmp_path / "i", Origin("", ""), entries)
+    present = np.flatnonzero(rng.random(size) < (0.2, 1)[seed % 2])
+    for row in present:
+        (tmp_path / str(row)).touch()
+    matches, _ = nearest(open_index(tmp_path / "i"), query, "both", count, tmp_path)
     order = np.argsort(-np.sum(vectors[1:] * vectors[0], axis=(1, 2)))
-    assert [int(match.path.name) for match in matches] == order[:count].tolist()
+    assert [int(match.path.name) for match in matches] == order[np.isin(order, present)][
+        :count
+    ].tolist()
 
 
 @pytest.mark.rig

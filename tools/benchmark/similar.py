@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import soundfile
 
+from rtcue.similar.analysis import current_analysis
 from rtcue.similar.index import Entry, Origin, stamp, write_index
 from rtcue.similar.model import load_model
 from rtcue.similar.search import find
@@ -38,10 +39,12 @@ def search() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         query, file = write_long_wav(Path(folder, "song.wav"), 30), Path(folder, "index")
         vectors, bpm = describe(query, model)
-        entries = {query: Entry(stamp(query), bpm, vectors)}
+        entries = {query: Entry(stamp(query), bpm, vectors, current_analysis())}
         for row in range(1, ENTRIES):
             shuffled = {aspect: rng.permutation(vector) for aspect, vector in vectors.items()}
-            entries[Path(folder, f"artist/album/{row}.flac")] = Entry((row, 0), bpm, shuffled)
+            path = Path(folder, f"{row}.flac")
+            path.touch()
+            entries[path] = Entry((row, 0), bpm, shuffled, current_analysis())
         write_index(file, Origin.of(model, None), entries)
         job = partial(find, query, file, "both", 10, None)
         took_s = interleaved({"find": job}, 9, time.process_time)["find"]

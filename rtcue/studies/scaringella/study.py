@@ -12,7 +12,7 @@ from rtcue.errors import RtcueError
 from rtcue.evaluation.folder_map import FolderMap, Skipped
 from rtcue.evaluation.intervals import Interval, mean_interval, paired_interval
 from rtcue.files.writing import check_output
-from rtcue.similar.fingerprint import analysis_digest
+from rtcue.similar.analysis import current_analysis
 from rtcue.similar.labels import Labelled, find_labelled, label_matrix
 from rtcue.similar.model import READINGS, SEARCHED, Model
 from rtcue.similar.passages import Passage, load_tracker, passages
@@ -67,7 +67,7 @@ def _listen(path: Path, model: Model) -> Arrays:
 
 
 def _measure(song: Labelled, model: Model, cache: Path) -> Arrays:
-    inputs = [model.digest, analysis_digest()]
+    inputs = [model.digest, current_analysis()]
     return cached(cache, f"retrieval {song.key}", inputs, lambda: _listen(song.path, model))
 
 
