@@ -154,7 +154,7 @@ def _scan(file: Path, folder: Path | None, everything: bool) -> dict[Path, list[
 
 def _moves(new_paths: list[Path], old: Entries) -> dict[Path, Path]:
     """For a new path, the one missing file of the same name, size and time, if there is one."""
-    listed = defaultdict(list)
+    listed: dict[object, list[Path]] = defaultdict(list)
     for path, entry in old.items() if new_paths else ():
         listed[path.name, entry.stamp].append(path)
     arrived = defaultdict(list)
