@@ -157,6 +157,8 @@ def _read_log(log: Path) -> Recording:
                     controls.append(TimedControl(frame, time_s, control))
                 elif event == "beat":
                     beats.append(Beat(**entry | {"decided_s": float(entry["decided_s"])}))
+                elif event != "control":  # Format 1 repeats these as calls.
+                    raise RtcueError(f"unknown event {event!r}")
             except RtcueError as error:
                 raise RtcueError(f"entry {number}: {error}") from None
             except (ValueError, LookupError, TypeError, AttributeError, OverflowError):

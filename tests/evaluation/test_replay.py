@@ -160,6 +160,13 @@ def test_flags_hold_through_a_recordings_own_settings(run_rtcue, tmp_path, contr
     assert run_rtcue("replay", gig, "--min-bpm", 180).status == 0
 
 
+def test_an_unknown_entry_is_named_and_not_skipped(run_rtcue, tmp_path):
+    log = record(tmp_path / "gig", load_preset().tracker) / "events.jsonl"
+    log.write_text(log.read_text().replace('"control",', '"Control",'))
+    status, _, err = run_rtcue("replay", log.parent)
+    assert (status, "entry 2: unknown event 'Control'" in err) == (1, True)
+
+
 def test_a_preset_gives_its_first_songs_tempo(run_rtcue, song, tmp_path):
     (tmp_path / "gig.toml").write_text("[[song]]\nbpm = 62\n")
     for source in song, record(tmp_path / "gig", load_preset().tracker):
