@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rtcue.events import Beat as Beat
     from rtcue.events import Lock as Lock
     from rtcue.events import Status as Status
+    from rtcue.hindsight.mapping import map_beats as map_beats
     from rtcue.live.dry_run import DryRun as DryRun
     from rtcue.live.runner import Live as Live
     from rtcue.tracker import Tracker as Tracker
@@ -25,6 +26,7 @@ _HOMES = {
     "Status": "events",
     "Tracker": "tracker",
     "frame_features": "evaluation.features",
+    "map_beats": "hindsight.mapping",
 }
 __all__ = list(_HOMES)
 

@@ -12,6 +12,7 @@ COMMANDS: tuple[str, ...] = (
     "calibrate",
     # On files
     "replay",
+    "map",
     "evaluate",
     # Studies
     "features",

@@ -1,4 +1,4 @@
-"""The files that a replay can write. A file's suffix chooses its format.
+"""The files that a replay or a map can write. A file's suffix chooses its format.
 
 Each function takes the replay and a path to write to. Its module is imported only when wanted.
 """

@@ -1,4 +1,4 @@
-"""A picture of a replay: level and beats, tempo, confidence, and the weights of the cues."""
+"""A picture of a replay: level and beats, tempo, confidence, and the weights of any cues."""
 
 import warnings
 from collections import Counter
@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rtcue.evaluation.replay import Replay
+from rtcue.files.audio import BLOCK_FRAMES, AudioFile
 
 _SHOWN_CUES = 16
+_LEVELS = 1000
 _LEVELS_DB = (-70, 0)
 # More lines than this would only fill the panel.
 _MOST_LINES = 400
@@ -18,7 +20,9 @@ _MOST_LINES = 400
 
 def write_plot(replay: Replay, path: Path) -> None:
     figure = Figure((12, 8), layout="constrained")
-    level, tempo, confidence, cues = figure.subplots(4, sharex=True, height_ratios=[2, 2, 1.5, 4])
+    heights = [2, 2, 1.5, 4] if replay.statuses else [2, 2, 1.5]
+    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    level, tempo, confidence = panels[:3]
     title = "".join(letter if letter.isprintable() else "?" for letter in replay.audio_path.name)
     figure.suptitle(title, parse_math=False)
     _draw_level_and_beats(level, replay)
@@ -28,16 +32,27 @@ def write_plot(replay: Replay, path: Path) -> None:
     tempo.set(ylabel="tempo (BPM)", ylim=(max(slowest - 2, 0), fastest + 2))
     confidence.plot(times_s, [beat.confidence for beat in replay.beats], ".", markersize=4)
     confidence.set(ylabel="confidence", ylim=(-0.05, 1.05))
-    _draw_cues(cues, replay)
-    cues.set(xlabel="time (s)", xlim=(0, replay.duration_s))
+    if replay.statuses:
+        _draw_cues(panels[-1], replay)
+    panels[-1].set(xlabel="time (s)", xlim=(0, replay.duration_s))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(path, dpi=110)
 
 
+def _levels_db(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and the peak level that the tracker heard or else that of the file."""
+    if replay.statuses:
+        times_s, levels_db = np.array([(each.time_s, each.level_db) for each in replay.statuses]).T
+        return times_s, levels_db
+    with AudioFile(replay.audio_path) as audio:
+        block_frames = int(np.clip(replay.duration_s * audio.rate_hz / _LEVELS, 256, BLOCK_FRAMES))
+        peaks = [np.abs(np.nan_to_num(block)).max() for block in audio.blocks(block_frames)]
+    return np.linspace(0, replay.duration_s, len(peaks)), 20 * np.log10(np.maximum(peaks, 1e-6))
+
+
 def _draw_level_and_beats(axes: Axes, replay: Replay) -> None:
-    times_s = [status.time_s for status in replay.statuses]
-    levels_db = [status.level_db for status in replay.statuses]
+    times_s, levels_db = _levels_db(replay)
     axes.fill_between(times_s, _LEVELS_DB[0], levels_db, color="0.85")
     for label, colour, is_downbeat in (("beat", "C0", False), ("downbeat", "C3", True)):
         beats_s = [beat.time_s for beat in replay.beats if (beat.beat_in_bar == 1) == is_downbeat]

@@ -1,0 +1,110 @@
+"""A whole recording through the network, a block at a time. Only what decoding needs is kept."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rtcue.core.audio.blocks import as_frames
+from rtcue.core.audio.intake import INTAKE, prepare_intake, take
+from rtcue.core.kernel import Floats, Record, f32, kernel, layout, new_record
+from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
+from rtcue.core.model.filter import EVIDENCE
+from rtcue.core.model.network import BAR_OUTPUT, NETWORK, PULSE_OUTPUT, prepare_network, run_network
+from rtcue.core.model.weights import Weights
+from rtcue.core.spectrum import SPECTRUM, prepare_spectrum, update_spectrum
+from rtcue.core.units import HOP_SAMPLES, RATE_HZ, STEP_HOPS, STEP_S
+from rtcue.core.vector import copy
+from rtcue.errors import RtcueError
+
+_SLICE_SAMPLES = 64
+SLICE_S = _SLICE_SAMPLES / RATE_HZ
+STEP_SLICES = STEP_HOPS * HOP_SAMPLES // _SLICE_SAMPLES
+_ACCENT_COLUMN = PULSE_OUTPUT + 1
+_COLUMNS = _ACCENT_COLUMN + 1
+
+_LISTENER = layout(
+    network=NETWORK,
+    intake=INTAKE,
+    spectrum=SPECTRUM,
+    features=FEATURES,
+    first_hop_power=(f32, BANDS),
+    energy=(f32, STEP_SLICES),
+    last_sample=f32,
+)
+
+
+class Heard(NamedTuple):
+    """The network's outputs by step. Row i describes the moment (i + 1) * STEP_S."""
+
+    evidence: np.ndarray
+    """About tempo and phase, as the live filter takes it."""
+    bar_logits: np.ndarray
+    """Of the four places in a bar of four, and then the three in a bar of three."""
+    pulse_logits: np.ndarray
+    accent_logits: np.ndarray
+    """Of the last sound being a downbeat, whatever the metre."""
+    energy: np.ndarray
+    """Of the difference between samples, which hides held bass notes, in slices of SLICE_S."""
+    duration_s: float
+
+
+@kernel
+def _listen(s: Record, block: Floats, channels: int, outputs: Floats, energy: Floats) -> int:
+    """Fill a row for each step that the block completes, and return how many there were."""
+    start = steps = 0
+    while start * channels < len(block):
+        start, is_full = take(s.intake, block, channels, start)
+        if not is_full:
+            break
+        hop = s.intake.hop
+        update_spectrum(s.spectrum, hop)
+        first = (s.intake.hops - 1) % STEP_HOPS * (STEP_SLICES // STEP_HOPS)
+        for part in range(HOP_SAMPLES // _SLICE_SAMPLES):
+            at = part * _SLICE_SAMPLES
+            total = (hop[at] - s.last_sample) ** 2
+            for i in range(1, _SLICE_SAMPLES):
+                total += (hop[at + i] - hop[at + i - 1]) ** 2
+            s.energy[first + part], s.last_sample = total, hop[at + _SLICE_SAMPLES - 1]
+        if s.intake.hops % STEP_HOPS:
+            copy(s.spectrum.erb_power, s.first_hop_power, BANDS)
+            continue
+        extract_band_features(s.features, s.first_hop_power, s.spectrum.erb_power)
+        if s.spectrum.wants_semitones:
+            extract_pitch_features(s.features, s.spectrum.semitone_power)
+        run_network(s.network, s.features.values)
+        copy(s.network.out, outputs[steps], _ACCENT_COLUMN)
+        outputs[steps, _ACCENT_COLUMN] = s.network.accent
+        copy(s.energy, energy[steps], STEP_SLICES)
+        steps += 1
+    return steps
+
+
+def hear(blocks: Iterable[ArrayLike], rate_hz: float, weights: Weights) -> Heard:
+    """Listen from start to end. At half precision, what is kept of an hour takes 85 MB."""
+    if not weights.layers:
+        raise RtcueError("mapping beats needs a network; choose a preset that has one")
+    listener = new_record(_LISTENER)
+    prepare_intake(listener["intake"], rate_hz)
+    prepare_spectrum(listener["spectrum"])
+    listener["spectrum"]["wants_semitones"] = weights.uses_pitch
+    prepare_network(listener["network"], weights.layers, weights.dilations, weights.near_blocks)
+    # These grow in place, where joining a list of arrays would need the memory twice over.
+    kept_outputs, kept_energy, channels = bytearray(), bytearray(), 1
+    for block in blocks:
+        samples, channels = as_frames(block, channels)
+        most_steps = int(len(samples) / channels / rate_hz / STEP_S) + 2
+        outputs, energy = (np.empty((most_steps, n), f32) for n in (_COLUMNS, STEP_SLICES))
+        steps = _listen(listener, samples, channels, outputs, energy)
+        kept_outputs += outputs[:steps].astype(np.float16).tobytes()
+        kept_energy += energy[:steps].tobytes()
+    kept = np.frombuffer(kept_outputs, np.float16).reshape(-1, _COLUMNS)
+    return Heard(
+        evidence=kept[:, :EVIDENCE],
+        bar_logits=kept[:, BAR_OUTPUT:PULSE_OUTPUT].astype(f32),
+        pulse_logits=kept[:, PULSE_OUTPUT].astype(f32),
+        accent_logits=kept[:, _ACCENT_COLUMN].astype(f32),
+        energy=np.frombuffer(kept_energy, f32),
+        duration_s=int(listener["intake"]["samples"]) / rate_hz,
+    )
