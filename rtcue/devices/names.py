@@ -1,6 +1,8 @@
 """Turning what a performer types into a device's name or a network address."""
 
+import re
 import socket
+from collections import Counter
 from collections.abc import Sequence
 
 from rtcue.errors import RtcueError
@@ -24,6 +26,26 @@ def choose(what: str, part: str, names: Sequence[str], others: Sequence[str] = (
     choices = ", ".join([*map(repr, dict.fromkeys(names)), *others])
     advice = f"choose from: {choices}" if choices else "there is none on this computer"
     raise RtcueError(f"no {what} matches {part!r}; {advice}")
+
+
+def lasting_name(name: str) -> str:
+    """Without ALSA's card number or Windows' "2- ", which change with the USB socket or the day."""
+    return re.sub(r" \(hw:\d+,\d+\)$|(?:^|(?<=\())\d+- ", "", name)
+
+
+def number_twins(names: Sequence[str]) -> list[str]:
+    """Two devices of one make can have one name. The later ones become "NAME #2" and so on."""
+    counts: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        counts[name] += 1
+        numbered.append(f"{name} #{counts[name]}" if counts[name] > 1 else name)
+    return numbered
+
+
+def first_twin(name: str) -> str:
+    """The name without what `number_twins` added."""
+    return re.sub(r" #\d+$", "", name)
 
 
 def parse_address(text: str, default_port: int = 0) -> tuple[str, int]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtcue.devices.audio import audio_devices, import_sounddevice
+from rtcue.devices.awake import kept_awake
 from rtcue.devices.midi import midi_ports
 from rtcue.errors import RtcueError
 from rtcue.live.capture import Capture
@@ -63,6 +64,13 @@ def _extras() -> tuple[str, str]:
     )
 
 
+def _sleep() -> tuple[str, str]:
+    with kept_awake() as has_agreed:
+        if has_agreed.result():
+            return OK, "held off during a show"
+    return WARNING, "cannot be held off; if this computer sleeps when left alone, turn that off"
+
+
 def judge_level(name: str, samples: np.ndarray) -> tuple[str, str]:
     """A verdict on (frames, channels) from an input."""
     peaks = np.abs(np.nan_to_num(samples)).max(axis=0, initial=0)
@@ -93,15 +101,19 @@ def _level(part: str, channels: Sequence[int]) -> tuple[str, str]:
 def _clock(on_compile: Callable[[], object]) -> Iterator[Finding]:
     """The real clock process is timed, with analysis running beside it."""
     from rtcue.core.kernel import CACHE_FOLDER
+    from rtcue.tracker import is_compiled
 
     noise = np.random.default_rng(0).uniform(-0.1, 0.1, (round(_CLOCK_S * 48000), 1))
     source = Playback("noise", 48000, 1, [noise.astype(np.float32)])
     with Live(source=source, outputs=[{"kind": "none"}], on_compile=on_compile) as live:
         live.wait()
-    if CACHE_FOLDER:
+    if is_compiled():
         yield Finding("kernels", OK, f"compiled, and kept in {CACHE_FOLDER}")
     else:
-        mend = "compiled anew at every start; set NUMBA_CACHE_DIR to a folder that you can write to"
+        mend = (
+            f"compiled anew at every start, as {CACHE_FOLDER} is full or cannot be written; "
+            "set RTCUE_CACHE_DIR to another folder"
+        )
         yield Finding("kernels", WARNING, mend)
     (clock,) = live.senders
     if clock.is_realtime:
@@ -129,6 +141,7 @@ def examine(
         yield _attempt("input level", FAULT, partial(_level, part, channels))
     yield _attempt("MIDI outputs", WARNING, _midi_outputs)
     yield _attempt("extras", WARNING, _extras)
+    yield _attempt("sleep", WARNING, _sleep)
     try:
         yield from _clock(on_compile)
     except RtcueError as error:

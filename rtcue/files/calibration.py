@@ -10,6 +10,7 @@ import platformdirs
 
 from rtcue.config.tables import read_table, read_value
 from rtcue.config.tracker import check_range
+from rtcue.devices.names import lasting_name
 from rtcue.errors import RtcueError
 
 FORMAT = 1
@@ -30,9 +31,9 @@ class Calibration:
         check_range("delay_ms", self.delay_ms, DELAY_LIMITS_MS)
 
 
-def lasting_name(name: str) -> str:
-    """An audio input's name without ALSA's card number, which can change from day to day."""
-    return re.sub(r" \(hw:\d+,\d+\)$", "", name)
+def _stored_name(input_name: str) -> str:
+    """Without ALSA's card number, which can change from day to day."""
+    return re.sub(r" \(hw:\d+,\d+\)$", "", input_name)
 
 
 def calibration_path() -> Path:
@@ -67,7 +68,7 @@ def store_calibrations(calibrations: list[Calibration]) -> None:
 
 def add_calibration(new: Calibration) -> Path:
     """Store it in place of any earlier one of the same devices. Returns the file."""
-    new = replace(new, input=lasting_name(new.input))
+    new = replace(new, input=_stored_name(new.input))
     devices = (new.input, new.midi_port)
     others = [each for each in load_calibrations() if (each.input, each.midi_port) != devices]
     store_calibrations([*others, new])
@@ -79,6 +80,16 @@ def stored_offset_ms(input_name: str, midi_port: str | None = None) -> float:
 
     A note's round trip already holds the input's delay, so it stands in place of the click's.
     """
-    name = lasting_name(input_name)
-    delays_ms = {x.midi_port: x.delay_ms for x in load_calibrations() if x.input == name}
-    return 0.0 - delays_ms.get(midi_port or "", delays_ms.get("", 0.0))
+    stored = load_calibrations()
+    for devices in (_stored_name(input_name), midi_port or ""), (_stored_name(input_name), ""):
+        exact = [each for each in stored if (each.input, each.midi_port) == devices]
+        # In another USB socket, Windows puts "2- " before a device's name.
+        moved = [
+            each
+            for each in stored
+            if (lasting_name(each.input), lasting_name(each.midi_port))
+            == tuple(map(lasting_name, devices))
+        ]
+        if exact or moved:
+            return 0.0 - (exact or moved)[-1].delay_ms
+    return 0.0

@@ -11,13 +11,15 @@ from typing import Any, Self
 import numpy as np
 
 from rtcue.errors import RtcueError
-from rtcue.live.capture_process import Audio, Found, Order
+from rtcue.live.capture_process import HURRIED_POLL_S, OPENING_S, Audio, Found, Order
 from rtcue.live.gaps import GapFiller
 from rtcue.live.source import Source
 from rtcue.live.worker import Worker
 
 _WAIT_S = 0.04
 _WAITS_TO_GIVE_UP = 75
+# On Windows a process has no alarm with which to end itself, so one that hangs is ended from here.
+_WAITS_TO_OPEN = round((OPENING_S + 1) / _WAIT_S)
 _QUEUED_BLOCKS = 1000
 _WARM_UP_S = 0.15
 _RETRY_EVERY_S = 0.5
@@ -36,11 +38,14 @@ class Capture(Source):
         # This ends the process even if the source is never entered.
         weakref.finalize(self, self.worker.dismiss)
         self.name, self.rate_hz, self.channels = found.name, found.rate_hz, len(found.channels)
-        self._order = Order(found.name, found.channels, found.rate_hz)
+        self._order = Order(found.name, found.channels, found.rate_hz, found.twins)
         self._filler = GapFiller(self.rate_hz, self.channels)
         self._ready: deque[np.ndarray] = deque()
         self._latency_s = self._retry_s = 0.0
-        self._zero_frames = self._empty_waits = 0
+        self._zero_frames = 0
+
+    def hurry(self) -> None:
+        self._order = self._order._replace(poll_s=HURRIED_POLL_S)
 
     def _spawn(self, order: Order) -> None:
         messages: Queue[Any] = Queue(_QUEUED_BLOCKS)
@@ -50,13 +55,15 @@ class Capture(Source):
             with suppress(Full):
                 messages.put_nowait(message)
 
-        self._messages = messages
+        self._messages, self._empty_waits = messages, 0
         self.worker = Worker("rtcue.live.capture_process", order, keep)
 
     def _await_message(self) -> Any:
-        while not (self.worker.has_ended and self._messages.empty()):
+        for _ in range(_WAITS_TO_OPEN):
+            if self.worker.has_ended and self._messages.empty():
+                break
             with suppress(Empty):
-                message = self._messages.get(timeout=0.05)
+                message = self._messages.get(timeout=_WAIT_S)
                 if isinstance(message, str):
                     raise RtcueError(message)
                 return message
@@ -118,7 +125,7 @@ class Capture(Source):
     def _watch(self) -> None:
         # Waits are counted, not timed, so that a stall of this process is not blamed on the input.
         self._empty_waits += 1
-        if self._empty_waits > _WAITS_TO_GIVE_UP and not self.is_away:
+        if self._empty_waits > (_WAITS_TO_OPEN if self.is_away else _WAITS_TO_GIVE_UP):
             self._lose(_CRASHED)
             self.worker.close(patience_s=0)
         if self.worker.has_ended and self._messages.empty():

@@ -17,7 +17,17 @@ from typing import Any
 
 from rtcue.live.priority import ANALYSIS, raise_priority
 
-_LAUNCH = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main()"
+# An uncaught exception would end it with status 1, which on Windows means that it was killed.
+_LAUNCH = """
+import os, sys
+sys.path[:] = sys.argv[1:]
+try:
+    from {} import main
+    main()
+except Exception:
+    sys.excepthook(*sys.exc_info())
+    os._exit(4)
+"""
 _STUCK_S = 5
 
 
@@ -28,7 +38,8 @@ class Worker:
         # The child is kept from the terminal's signals, so it can send Stop when the parent dies.
         apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
-            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+            # Closing a console kills all that share it, so the child gets a hidden one.
+            apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _LAUNCH.format(module), *map(str, sys.path)],
             stdin=subprocess.PIPE,

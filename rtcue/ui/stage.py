@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
+from rtcue.devices.awake import kept_awake
 from rtcue.ui.access import qr_rows
 from rtcue.ui.desk import Desk
 from rtcue.ui.json_lines import JsonLines
@@ -82,6 +83,7 @@ class Stage:
     def run(self) -> None:
         """Show the performance until the run ends or `q` is pressed. Call it once."""
         with ExitStack() as stack:
+            stack.enter_context(kept_awake())
             if has_keyboard():
                 self._keys = Keys(self.desk, stack.enter_context(single_keys()), self._toggle_link)
                 self._listeners.append(self._keys)

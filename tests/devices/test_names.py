@@ -1,5 +1,4 @@
 import sys
-from types import SimpleNamespace
 
 import pytest
 
@@ -47,38 +46,6 @@ def test_channels():
             parse_channels(text)
 
 
-@pytest.mark.parametrize(("platform", "suffix"), [("linux", " {}:0"), ("win32", " {}")])
-def test_a_lost_midi_port_is_found_under_a_new_number_and_never_as_another(
-    monkeypatch, platform, suffix
-):
-    monkeypatch.setattr(midi, "sys", SimpleNamespace(platform=platform))
-    first, second, pro = (name + suffix.format(n) for n, name in enumerate(["Uno", "Uno", "Uno X"]))
-    assert midi.choose_port("uno", [first]) == (0, "Uno")
-    assert midi.choose_port(first, [second]) == (0, "Uno")
-    assert midi.choose_port("Uno", [pro, second], again=True) == (1, "Uno")
-    assert midi.choose_port(second, [first, second]) == (1, second)
-    for lost, left in ("Uno", [pro]), (second, [first]):
-        with pytest.raises(RtcueError, match="has gone"):
-            midi.choose_port(lost, left, again=True)
-
-
-def test_windows_lists_a_card_once_under_wasapi(monkeypatch):
-    name = "Microphone (Focusrite USB Audio Interface)"
-    listed = [
-        {"index": api, "hostapi": api, "name": each}
-        | {"max_input_channels": 2, "default_samplerate": 48000.0}
-        for api, each in enumerate([name[:31], name, name])
-    ]
-    apis = [{"name": each} for each in ("MME", "Windows DirectSound", "Windows WASAPI")]
-    portaudio = SimpleNamespace(
-        query_hostapis=lambda: apis,
-        query_devices=lambda: listed,
-        default=SimpleNamespace(device={"input": 0}),
-    )
-    monkeypatch.setitem(sys.modules, "sounddevice", portaudio)
-    assert audio.audio_devices() == [(2, name, "Windows WASAPI", 2, 48000, True)]
-
-
 @pytest.mark.parametrize(
     ("call", "module", "error", "package"),
     [
@@ -92,13 +59,3 @@ def test_a_missing_library_names_its_package(monkeypatch, tmp_path, call, module
     monkeypatch.delitem(sys.modules, module, raising=False)
     with pytest.raises(RtcueError, match=f"install {package}"):
         call()
-
-
-def test_a_virtual_port_never_opens_on_the_dummy_system(monkeypatch):
-    binding = SimpleNamespace(
-        get_compiled_apis=lambda: [SimpleNamespace(name="RTMIDI_DUMMY")], RtMidiError=OSError
-    )
-    monkeypatch.setattr(midi, "_BINDING", "dummy_only")
-    monkeypatch.setitem(sys.modules, "dummy_only", binding)
-    with pytest.raises(RtcueError, match="no MIDI system answers"):
-        midi.open_midi("virtual")

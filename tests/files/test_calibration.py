@@ -12,6 +12,11 @@ from rtcue.files.calibration import (
 )
 
 
+@pytest.fixture(autouse=True)
+def settings_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RTCUE_CONFIG_DIR", str(tmp_path))
+
+
 def test_each_device_keeps_its_own_latest_figure():
     assert stored_offset_ms("USB") == 0
     add_calibration(Calibration("USB", 3.0))
@@ -55,3 +60,13 @@ def test_a_file_that_cannot_be_read_is_named_and_kept(text, cause):
 def test_a_card_keeps_its_figure_when_alsa_renumbers_it():
     add_calibration(Calibration("Scarlett 2i2: USB Audio (hw:1,0)", 4.0))
     assert stored_offset_ms("Scarlett 2i2: USB Audio (hw:2,0)") == -4
+
+
+def test_devices_keep_their_figures_when_windows_puts_a_number_before_them():
+    add_calibration(Calibration("Line (2- USB Audio)", 4.0))
+    add_calibration(Calibration("Line (2- USB Audio)", 21.0, "UM-ONE"))
+    for name in "Line (USB Audio)", "Line (2- USB Audio)", "Line (13- USB Audio)":
+        assert (stored_offset_ms(name), stored_offset_ms(name, "3- UM-ONE")) == (-4, -21)
+    add_calibration(Calibration("Line (USB Audio)", 9.0))
+    assert stored_offset_ms("Line (USB Audio)") == -9
+    assert stored_offset_ms("Line (2- USB Audio)") == -4

@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from rtcue.devices.audio import find_audio_device, import_sounddevice
-from rtcue.devices.midi import open_midi
+from rtcue.devices.midi import close_midi, open_midi
 from rtcue.devices.quiet import quiet_libraries
 from rtcue.errors import RtcueError
 
@@ -101,7 +101,7 @@ class MidiClicker:
     def __exit__(self, *_: object) -> None:
         self.release()
         time.sleep(0.05)  # JACK discards what has not left when the port closes.
-        self._port.close_port()
+        close_midi(self._port)
 
     def click(self) -> None:
         self.sent_s.append(time.perf_counter())
