@@ -10,10 +10,10 @@ _BEFORE_SLICES, _AFTER_SLICES = 10, 4
 # Against the loudest moment near by, so that a faint sound out of silence does not win.
 _FLOOR = 0.06
 _DOUBT_S = 0.02
+"""The spread of a beat's first estimate about its attack."""
 _UNCLEAR_RISE, _CLEAR_RISE = 1.2, 6.0
-_STIFFNESS = 1.0
-_PATH_WEIGHT = 0.2
-_QUIET = 10 ** (-35 / 10)
+# How hard a beat is drawn to its first estimate and to a clear attack, against an even tempo.
+_PATH_WEIGHT, _ATTACK_WEIGHT = 0.2, 3.0
 
 
 def _around(energy: np.ndarray, times_s: np.ndarray, lags: np.ndarray) -> np.ndarray:
@@ -43,7 +43,7 @@ def find_attacks(energy: np.ndarray, beats_s: np.ndarray) -> tuple[np.ndarray, n
 
 def _smoothed(times_s: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Whittaker's smoother: close to the weighted times, with few changes of tempo."""
-    bends = np.full(len(times_s) - 2, _STIFFNESS)
+    bends = np.ones(len(times_s) - 2)
     bands = np.zeros((3, len(times_s)))
     bands[0] = weights + np.convolve(bends, [1, 4, 1])
     bands[1, :-1], bands[2, :-2] = np.convolve(bends, [-2, -2]), bends
@@ -55,7 +55,7 @@ def refine(energy: np.ndarray, beats_s: np.ndarray) -> tuple[np.ndarray, np.ndar
     refined_s = _smoothed(beats_s, np.ones(len(beats_s)))
     for _ in range(2):
         attacks_s, clarity = find_attacks(energy, refined_s)
-        pulls = 3 * clarity**2
+        pulls = _ATTACK_WEIGHT * clarity**2
         weights = pulls + _PATH_WEIGHT
         refined_s = _smoothed((pulls * attacks_s + _PATH_WEIGHT * beats_s) / weights, weights)
     return refined_s, clarity

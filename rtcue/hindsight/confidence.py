@@ -22,6 +22,7 @@ _WINDOW_S = 0.07
 _NEAR_ROWS = 4
 _CHUNK_STEPS = 4096
 _SPREADS_BEATS = (1.5, 30.0)
+# A logistic regression on the validation clips and songs, with one coefficient for each predictor.
 _COEFFICIENTS = np.array([0.15, 0.45, 1.6, -1.0, -4.15])
 
 
@@ -39,7 +40,11 @@ def _agree(state: Record, evidence: Floats, rows: Floats, phases: Floats, out: F
 
 
 def predictors(heard: Heard, beats_s: np.ndarray) -> np.ndarray:
-    """(beat, predictor), for two or more beats in a row."""
+    """(beat, predictor), for two or more beats in a row.
+
+    They are the live filter's agreement near the beat and over its whole passage, the clarity of
+    the attacks, the unevenness of the tempo, and a constant.
+    """
     first = max(int(beats_s[0] / STEP_S) - 1, 0)
     steps = np.arange(first, min(int(beats_s[-1] / STEP_S), len(heard.evidence)))
     counts = np.interp((steps + 1) * STEP_S, beats_s, np.arange(len(beats_s)))
@@ -51,7 +56,6 @@ def predictors(heard: Heard, beats_s: np.ndarray) -> np.ndarray:
     for at in range(0, len(steps), _CHUNK_STEPS):
         evidence = heard.evidence[steps[at : at + _CHUNK_STEPS]].astype(f32)
         _agree(state, evidence, rows[at:], phases[at:], agreement[at:])
-    # A beat's sound is weighed in the steps that follow it.
     by_beat = np.bincount(beats, agreement) / np.maximum(np.bincount(beats), 1)
     by_beat = np.pad(by_beat, (0, len(beats_s) - len(by_beat)), "edge")
     columns = [logit(0.01 + 0.98 * gaussian_filter1d(by_beat, s)) for s in _SPREADS_BEATS]

@@ -10,7 +10,8 @@ from rtcue.config.tracker import TrackerSettings
 from rtcue.core.units import STEP_S
 from rtcue.events import Beat
 from rtcue.hindsight import attacks
-from rtcue.hindsight.bars import Bars, hear_bars, marked_bars
+from rtcue.hindsight.bar_evidence import hear_bars
+from rtcue.hindsight.bars import Bars, marked_bars
 from rtcue.hindsight.confidence import confidence
 from rtcue.hindsight.hearing import Heard
 from rtcue.hindsight.path import best_path
@@ -23,8 +24,10 @@ _LONGEST_BEAT_S = 2.2
 _PULSE_LAG_S = 4.0
 _LONGEST_STOP_S = 6.0
 _CLEAR = 0.5
-_QUIET = 10 ** (-40 / 10)
+# As shares of the energy of a usual beat.
+_QUIET, _FADED = 1e-4, 0.03
 _EARLIEST_S = -0.03
+"""A beat so little before the first sample is taken to be on it."""
 
 
 def _sounding(heard: Heard, beats_s: np.ndarray, start_s: float, end_s: float) -> np.ndarray:
@@ -40,7 +43,9 @@ def _sounding(heard: Heard, beats_s: np.ndarray, start_s: float, end_s: float) -
     while first and is_struck[first - 1]:
         first -= 1
     # It also counts on while the last note dies away.
-    is_fading = ~is_struck & (levels < 0.03 * np.median(levels)) & (beats_s > end_s - _PULSE_LAG_S)
+    is_fading = (
+        ~is_struck & (levels < _FADED * np.median(levels)) & (beats_s > end_s - _PULSE_LAG_S)
+    )
     is_fading |= ~is_loud
     first += np.argmax(is_loud[first:])
     return beats_s[first : len(beats_s) - np.argmax(~is_fading[::-1])]
@@ -59,6 +64,7 @@ def _across_stops(spans: list[slice], path_s: np.ndarray) -> list[tuple[float, f
 
 
 def find_beats_s(heard: Heard, min_bpm: float, max_bpm: float) -> np.ndarray:
+    """The time of every beat, without bars."""
     spans = pulse_spans(heard)
     if not spans:
         return np.zeros(0)

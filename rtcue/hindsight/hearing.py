@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from rtcue.core.audio.blocks import as_frames
 from rtcue.core.audio.intake import INTAKE, prepare_intake, take
-from rtcue.core.kernel import Floats, Record, f32, kernel, layout, new_record
+from rtcue.core.kernel import CACHE_FOLDER, Floats, Record, f32, kernel, layout, new_record
 from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
 from rtcue.core.model.filter import EVIDENCE
 from rtcue.core.model.network import BAR_OUTPUT, NETWORK, PULSE_OUTPUT, prepare_network, run_network
 from rtcue.core.model.weights import Weights
-from rtcue.core.spectrum import SPECTRUM, prepare_spectrum, update_spectrum
+from rtcue.core.spectrum import SEMITONES, SPECTRUM, prepare_spectrum, update_spectrum
 from rtcue.core.units import HOP_SAMPLES, RATE_HZ, STEP_HOPS, STEP_S
 from rtcue.core.vector import copy
 from rtcue.errors import RtcueError
@@ -22,7 +22,9 @@ _SLICE_SAMPLES = 64
 SLICE_S = _SLICE_SAMPLES / RATE_HZ
 STEP_SLICES = STEP_HOPS * HOP_SAMPLES // _SLICE_SAMPLES
 _ACCENT_COLUMN = PULSE_OUTPUT + 1
-_COLUMNS = _ACCENT_COLUMN + 1
+_BAND_COLUMN = _ACCENT_COLUMN + 1
+_NOTE_COLUMN = _BAND_COLUMN + BANDS
+_COLUMNS = _NOTE_COLUMN + SEMITONES
 
 _LISTENER = layout(
     network=NETWORK,
@@ -32,11 +34,12 @@ _LISTENER = layout(
     first_hop_power=(f32, BANDS),
     energy=(f32, STEP_SLICES),
     last_sample=f32,
+    uses_pitch=np.bool_,
 )
 
 
 class Heard(NamedTuple):
-    """The network's outputs by step. Row i describes the moment (i + 1) * STEP_S."""
+    """The network's outputs and the spectra, by step. Row i is at the time (i + 1) * STEP_S."""
 
     evidence: np.ndarray
     """About tempo and phase, as the live filter takes it."""
@@ -45,6 +48,10 @@ class Heard(NamedTuple):
     pulse_logits: np.ndarray
     accent_logits: np.ndarray
     """Of the last sound being a downbeat, whatever the metre."""
+    bands: np.ndarray
+    """The fourth root of the power in each band, which is near to its loudness."""
+    notes: np.ndarray
+    """The same for each semitone."""
     energy: np.ndarray
     """Of the difference between samples, which hides held bass notes, in slices of SLICE_S."""
     duration_s: float
@@ -71,24 +78,34 @@ def _listen(s: Record, block: Floats, channels: int, outputs: Floats, energy: Fl
             copy(s.spectrum.erb_power, s.first_hop_power, BANDS)
             continue
         extract_band_features(s.features, s.first_hop_power, s.spectrum.erb_power)
-        if s.spectrum.wants_semitones:
+        if s.uses_pitch:
             extract_pitch_features(s.features, s.spectrum.semitone_power)
         run_network(s.network, s.features.values)
         copy(s.network.out, outputs[steps], _ACCENT_COLUMN)
         outputs[steps, _ACCENT_COLUMN] = s.network.accent
+        for band in range(BANDS):
+            power = s.first_hop_power[band] + s.spectrum.erb_power[band]
+            outputs[steps, _BAND_COLUMN + band] = np.sqrt(np.sqrt(power))
+        for note in range(SEMITONES):
+            outputs[steps, _NOTE_COLUMN + note] = np.sqrt(np.sqrt(s.spectrum.semitone_power[note]))
         copy(s.energy, energy[steps], STEP_SLICES)
         steps += 1
     return steps
 
 
+def is_compiled() -> bool:
+    """Whether listening will start at once, rather than after some seconds of compiling."""
+    return CACHE_FOLDER is not None and any(CACHE_FOLDER.rglob("hearing._listen-*.nbc"))
+
+
 def hear(blocks: Iterable[ArrayLike], rate_hz: float, weights: Weights) -> Heard:
-    """Listen from start to end. At half precision, what is kept of an hour takes 85 MB."""
+    """Listen from start to end. At half precision, what is kept of an hour takes 110 MB."""
     if not weights.layers:
         raise RtcueError("mapping beats needs a network; choose a preset that has one")
     listener = new_record(_LISTENER)
     prepare_intake(listener["intake"], rate_hz)
     prepare_spectrum(listener["spectrum"])
-    listener["spectrum"]["wants_semitones"] = weights.uses_pitch
+    listener["spectrum"]["wants_semitones"], listener["uses_pitch"] = True, weights.uses_pitch
     prepare_network(listener["network"], weights.layers, weights.dilations, weights.near_blocks)
     # These grow in place, where joining a list of arrays would need the memory twice over.
     kept_outputs, kept_energy, channels = bytearray(), bytearray(), 1
@@ -105,6 +122,8 @@ def hear(blocks: Iterable[ArrayLike], rate_hz: float, weights: Weights) -> Heard
         bar_logits=kept[:, BAR_OUTPUT:PULSE_OUTPUT].astype(f32),
         pulse_logits=kept[:, PULSE_OUTPUT].astype(f32),
         accent_logits=kept[:, _ACCENT_COLUMN].astype(f32),
+        bands=kept[:, _BAND_COLUMN:_NOTE_COLUMN],
+        notes=kept[:, _NOTE_COLUMN:],
         energy=np.frombuffer(kept_energy, f32),
         duration_s=int(listener["intake"]["samples"]) / rate_hz,
     )

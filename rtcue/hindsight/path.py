@@ -4,7 +4,7 @@ The states are the live filter's. A leap of tempo or phase costs far more here t
 because the path may wait to see whether the music bears it out.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -27,16 +27,16 @@ from rtcue.core.units import STEP_S
 from rtcue.hindsight.hearing import Heard
 
 # Costs are in the units of the evidence, which is a log-likelihood.
-_DRIFT_COST, _WANDER_COST = 0.0, 0.0
 _LEAP_COST = 60.0
-_LEVEL_COST = 30.0
+_OCTAVE_COST = 30.0
 """Added to a leap to half or double the tempo."""
 _WARM_UP_S = 3.0
 _PULSE_BIAS = 2.0
 _TEMPO_TRUST = 1.5
-_PRIOR, _USUAL_BPM = 0.0, 110
 _LEVEL_ROWS = 20
-_BARRED = -300
+"""How far the tempo may stray from a chosen metrical level: most of the way to the next octave."""
+_OUT_OF_RANGE_COST, _OFF_LEVEL_COST = 10, 3
+_LOWEST_SCORE = -300
 _CHUNK_STEPS = 1024
 
 
@@ -58,7 +58,8 @@ class Path(NamedTuple):
 
 
 @inner_kernel
-def _larger(a, b):  # type: ignore[no-untyped-def]
+def _larger(a: Any, b: Any) -> Any:
+    """The maximum of two runs of lanes."""
     return a + rectify(b - a)
 
 
@@ -69,9 +70,9 @@ def _advance(
     """Fill scores[i + 1] from scores[i], and the best of each row, for every step of a chunk."""
     for i in range(len(evidence)):
         before, after, given = scores[i], scores[i + 1], evidence[i]
-        top, landings = f32(_BARRED), zeros(TEMPI) + f32(_BARRED)
+        top, landings = f32(_LOWEST_SCORE), zeros(TEMPI) + f32(_LOWEST_SCORE)
         for row in range(TEMPI):
-            peak = f32(_BARRED)
+            peak = f32(_LOWEST_SCORE)
             for phase in range(PHASES):
                 peak = max(peak, before[row * PHASES + phase])
             peaks[i, row], top = peak, max(top, peak)
@@ -83,11 +84,13 @@ def _advance(
             faster = load(before, min(row + 1, TEMPI - 1) * PHASES, PHASES)
             drifted = _larger(slower, faster) + given[TRANSITION_EVIDENCE + DRIFT]
             best = _larger(load(before, row * PHASES, PHASES), drifted)
+            # With the row three times over, turning its phases is an offset.
             for copy in range(3):
                 store(spare, copy * PHASES, best)
             at = PHASES - turn_bins(row, first_step + i)
             beside = _larger(load(spare, at - 1, PHASES), load(spare, at + 1, PHASES))
             best = _larger(load(spare, at, PHASES), beside + given[TRANSITION_EVIDENCE + WANDER])
+            # Taking off the best score keeps the sums small enough for single precision.
             best = rectify(best - leap) + (leap - top + given[TEMPO_EVIDENCE + row])
             anchor, share = ANCHOR_BELOW[row] * PHASES, ANCHOR_SHARE[row]
             best += load(given, anchor, PHASES) * (f32(1) - share)
@@ -121,7 +124,7 @@ def _trace_back(
 def _leaps() -> np.ndarray:
     """The log-probability of a leap between two rows, to any phase."""
     octaves = np.abs(np.log2(TEMPI_BPM[:, None] / TEMPI_BPM))
-    return -(_LEAP_COST + _LEVEL_COST * (octaves > 0.85)).astype(f32)
+    return -(_LEAP_COST + _OCTAVE_COST * (octaves > 0.85)).astype(f32)
 
 
 def _weighed(heard: Heard, steps: slice, by_tempo: np.ndarray) -> np.ndarray:
@@ -132,18 +135,20 @@ def _weighed(heard: Heard, steps: slice, by_tempo: np.ndarray) -> np.ndarray:
     evidence[:, TEMPO_EVIDENCE:TRANSITION_EVIDENCE] *= _TEMPO_TRUST
     evidence[:, :TRANSITION_EVIDENCE] *= trust[:, None].astype(f32)
     evidence[:, TEMPO_EVIDENCE:TRANSITION_EVIDENCE] += by_tempo
-    for kind, cost in ((DRIFT, _DRIFT_COST), (WANDER, _WANDER_COST)):
-        column = evidence[:, TRANSITION_EVIDENCE + kind]
-        column[:] = log_expit(column) - cost
+    evidence[:, TRANSITION_EVIDENCE:] = log_expit(evidence[:, TRANSITION_EVIDENCE:])
     return evidence
 
 
 def best_path(
     heard: Heard, min_bpm: float, max_bpm: float, near_rows: np.ndarray | None = None
 ) -> Path:
-    """Scores are kept only at the start of each chunk, and computed again on the way back."""
+    """The path within a range of tempo and, if given, near a tempo row for each step.
+
+    Scores are kept only at the start of each chunk, and computed again on the way back. Keeping
+    them all would take 1.6 GB an hour.
+    """
     is_barred = np.abs(np.log(TEMPI_BPM.clip(min_bpm, max_bpm) / TEMPI_BPM)) > 0.025
-    by_tempo = (-10 * is_barred - _PRIOR * np.log2(TEMPI_BPM / _USUAL_BPM) ** 2).astype(f32)
+    by_tempo = (-_OUT_OF_RANGE_COST * is_barred).astype(f32)
     count, leaps = len(heard.evidence), _leaps()
     scores = np.zeros((_CHUNK_STEPS + 1, TEMPI * PHASES), f32)
     peaks, spare = np.empty((_CHUNK_STEPS, TEMPI), f32), np.empty(3 * PHASES + TEMPI, f32)
@@ -152,7 +157,8 @@ def best_path(
         evidence = _weighed(heard, slice(first, first + _CHUNK_STEPS), by_tempo)
         if near_rows is not None:
             distances = np.abs(near_rows[first : first + _CHUNK_STEPS, None] - np.arange(TEMPI))
-            evidence[:, TEMPO_EVIDENCE:TRANSITION_EVIDENCE] -= 3 * (distances > _LEVEL_ROWS)
+            is_off_level = distances > _LEVEL_ROWS
+            evidence[:, TEMPO_EVIDENCE:TRANSITION_EVIDENCE] -= _OFF_LEVEL_COST * is_off_level
         scores[0] = start
         _advance(evidence, leaps, first, scores, peaks, spare)
         return evidence

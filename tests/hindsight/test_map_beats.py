@@ -98,3 +98,10 @@ def test_no_music_gives_no_beats(samples):
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(rtcue.RtcueError, match=cause):
         rtcue.map_beats(*arguments)
+
+
+def test_bars_of_seven_are_found_by_their_repeats():
+    music = band(140, 60)
+    edges_s = music.beats_s[: len(music.beats_s) // 8 * 8].reshape(-1, 8)
+    samples = np.concatenate([span(music.samples, row[0], row[7]) for row in edges_s])
+    assert {beat.beats_per_bar for beat in rtcue.map_beats(samples, RATE_HZ)} == {7}

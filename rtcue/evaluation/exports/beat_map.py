@@ -1,5 +1,6 @@
 """A file's beats as hindsight or its user gives them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from rtcue.evaluation.replay import Replay
 from rtcue.files.annotations import read_annotation
 from rtcue.files.audio import AudioFile
 from rtcue.hindsight.decode import complete, decode
-from rtcue.hindsight.hearing import Heard, hear
+from rtcue.hindsight.hearing import Heard, hear, is_compiled
 
 
 class BeatMap(Replay):
@@ -43,6 +44,8 @@ def map_file(
 
     @cache
     def listen() -> Heard:
+        if not is_compiled():
+            print("Compiling the mapper. Later starts are quick.", file=sys.stderr)
         return hear(_blocks(audio, channels), audio.rate_hz, load_weights(settings.network))
 
     if corrected is None:

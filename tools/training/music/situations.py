@@ -107,15 +107,21 @@ def _breakdown(rng: Random, pulse: Pulse, form: Form, harmony: parts.Harmony) ->
     return tracks
 
 
-def make_breakdown(rng: Random) -> Piece:
-    """The band gives way to pads and a riser, and comes back in time."""
+def song_with_breakdown(rng: Random) -> tuple[Piece, float, float]:
+    """The band gives way to pads and a riser, and comes back in time. With those two moments."""
     style = STYLES[pick(rng, _WITH_BREAKDOWNS)]
     style = replace(style, bpm=(max(style.bpm[0], 85), style.bpm[1]), machine_share=1)
     pulse = band_pulse(rng, style, is_steady=True)
     form = replace(plain_form(rng, pulse), breakdown=_middle_bars(rng, pulse, 6, 22))
     harmony = parts.Harmony(rng, form)
     tracks = arrange(rng, style, pulse, form, harmony) + _breakdown(rng, pulse, form, harmony)
-    return pulse.label(gm.mix(rng, tracks))
+    downbeats_s = pulse.beats_s[:: form.beats_per_bar].tolist()
+    start_s, end_s = downbeats_s[form.breakdown.start], downbeats_s[form.breakdown.stop]
+    return pulse.label(gm.mix(rng, tracks)), start_s, end_s
+
+
+def make_breakdown(rng: Random) -> Piece:
+    return song_with_breakdown(rng)[0]
 
 
 def _spoken_count(rng: Random, beats_s: np.ndarray) -> np.ndarray:
