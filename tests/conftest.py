@@ -9,6 +9,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker("rig")
 
 
+@pytest.fixture(autouse=True)
+def own_settings_folder(tmp_path_factory, monkeypatch):
+    """No test reads or replaces the calibration or the index of whoever runs it."""
+    folder = tmp_path_factory.mktemp("settings")
+    for variable in ("RTCUE_CONFIG_DIR", "XDG_DATA_HOME"):
+        monkeypatch.setenv(variable, str(folder))
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

@@ -7,12 +7,15 @@ stays quick.
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import typer
 
 from rtcue.cli.commands import COMMANDS, GROUPS
+from rtcue.cli.process import safe_streams, signals_as_interrupts
 from rtcue.errors import RtcueError
+from rtcue.text import printable
 
 
 def _group(summary: str, examples: Sequence[str]) -> typer.Typer:
@@ -53,26 +56,38 @@ def application(arguments: Sequence[str]) -> typer.Typer:
     return groups[""]
 
 
-def _run(arguments: Sequence[str]) -> int:
+def _invoke(arguments: Sequence[str]) -> int:
     if list(arguments) == ["--version"]:
         from rtcue.version import VERSION
 
         print(f"rtcue {VERSION}")
         return 0
+    return application(arguments)(arguments, prog_name="rtcue", standalone_mode=False) or 0
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
-        return application(arguments)(arguments, prog_name="rtcue", standalone_mode=False) or 0
+        status = _invoke(arguments)
+        sys.stdout.flush()
+        return status
     except typer.TyperException as error:
         cause, status = error.format_message(), error.exit_code
     except RtcueError as error:
         cause, status = str(error), 1
+    except BrokenPipeError:
+        # The reader has all that it wants, as `head` does.
+        return 1
     except OSError as error:
         cause, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
-    except typer.Abort:
+    except (typer.Abort, KeyboardInterrupt):
         return 130
-    print("rtcue:", " ".join(cause.splitlines()), file=sys.stderr)
+    with suppress(OSError):
+        print("rtcue:", printable(" ".join(cause.splitlines())), file=sys.stderr)
     return status
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit with its status. A fault that the user can mend is one line."""
-    sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
+    with safe_streams(), signals_as_interrupts() as received:
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+    sys.exit(128 + received[0] if received else status)

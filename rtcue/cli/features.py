@@ -5,11 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
+from rtcue.cli.options import Force
 from rtcue.errors import RtcueError
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue features song.wav
-rtcue features song.wav --cues FS18,energy --out song.csv
+rtcue features song.wav --cues FS18,energy --out song.features.csv
 """
 
 
@@ -29,6 +31,7 @@ def command(
             "--out", metavar="FILE", help="A .npz or .csv file. Default: NAME.features.npz, here."
         ),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write the cues of every frame as arrays.
 
@@ -42,7 +45,7 @@ def command(
     out = out or Path(f"{file.stem}.features.npz")
     if (kind := out.suffix.lower()) not in (".npz", ".csv"):
         raise RtcueError(f"{out}: the output must end in .npz or .csv")
-    check_output(out, [file])
+    check_output(out, [file], force)
     names = [name.strip() for listed in cues or ["FS17"] for name in listed.split(",")]
     features = frame_features(file, cues=names)
     if not len(features.times_s):
@@ -56,4 +59,4 @@ def command(
             line = b"%.6f" + b",%.7g" * len(features) + b"\n"
             for time_s, row in zip(features.times_s, features.matrix, strict=True):
                 stream.write(line % (time_s, *row.tolist()))
-    print(f"{out}: {len(features)} cues, {len(features.times_s)} frames")
+    print(f"{printable(out)}: {len(features)} cues, {len(features.times_s)} frames")

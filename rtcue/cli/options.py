@@ -18,6 +18,10 @@ LeadMs = Annotated[
 ]
 MinBpm = Annotated[float | None, typer.Option("--min-bpm", metavar="N", help="The slowest tempo.")]
 MaxBpm = Annotated[float | None, typer.Option("--max-bpm", metavar="N", help="The fastest tempo.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace a read-only file, or the input's annotation."),
+]
 Jobs = Annotated[
     int, typer.Option("--jobs", min=0, metavar="N", help="Cores to use; 0 for all of them.")
 ]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rtcue.cli.options import LeadMs, MaxBpm, MinBpm, Preset
+from rtcue.cli.options import Force, LeadMs, MaxBpm, MinBpm, Preset
+from rtcue.text import printable
 
 if TYPE_CHECKING:
     from rtcue.config.tracker import TrackerSettings
@@ -46,6 +47,7 @@ def command(
         list[str] | None,
         typer.Option("--channels", metavar="LIST", help="Channels to hear, such as 7, 1,2 or 3-6."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Track a file at full speed, and print or write its beats."""
     from rtcue.config.preset import preset_path
@@ -68,7 +70,7 @@ def command(
     inputs = [file, preset_path(preset or "default"), *(recording.paths if recording else ())]
     outputs = outputs or []
     for path in outputs:
-        check_output(path, inputs)
+        check_output(path, inputs, force)
         exporter(path)
     with AudioFile(recording.audio_path if recording else file) as audio:
         from rtcue.evaluation.exports.text import beats_lines
@@ -143,7 +145,7 @@ def _comparison(result: "Replay", recording: "Recording", is_overruled: bool) ->
             "It was made by a different tracker (another version, other weights or another kind "
             f"of processor). The beats as they were played are in {recording.paths[1]}."
         )
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def _summary(result: "Replay") -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from rtcue.cli.options import Force
 from rtcue.cli.similar_options import IndexFile, ModelFile
 from rtcue.errors import RtcueError
 
@@ -38,6 +39,7 @@ def command(
     ] = None,
     index: IndexFile = None,
     model: ModelFile = None,
+    force: Force = False,
 ) -> None:
     """List the indexed songs that are nearest to one, with their tempo."""
     from rtcue.files.writing import write_text
@@ -59,6 +61,9 @@ def command(
         advice = "`rtcue similar index` reads them once they are in reach"
         print(f"Not yet read with this model: {found.unread}; {advice}.", file=sys.stderr)
     if out:
-        write_text(out, FORMATS[chosen](found), [file, index])
+        write_text(out, FORMATS[chosen](found), [file, index], force)
+    elif chosen == "m3u":
+        # A playlist is UTF-8 whatever the console's own encoding is.
+        sys.stdout.buffer.write(FORMATS[chosen](found).encode())
     else:
         print(FORMATS[chosen](found), end="")

@@ -8,6 +8,7 @@ import typer
 from rtcue.cli.options import Jobs, Scheduler
 from rtcue.cli.similar_options import IndexFile, ModelFile
 from rtcue.errors import RtcueError
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue similar index music/
@@ -56,6 +57,6 @@ def command(
         raise RtcueError("--forget needs a FOLDER, and takes neither --rebuild nor --model")
     print(
         f"Read {done.read}, unchanged {done.unchanged}, removed {done.removed}, "
-        f"skipped {len(done.skipped)}. Entries in {file}: {done.total}."
+        f"skipped {len(done.skipped)}. Entries in {printable(file)}: {done.total}."
     )
     raise typer.Exit(exit_status(done.skipped))

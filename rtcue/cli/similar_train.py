@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rtcue.cli.options import Jobs, Scheduler
+from rtcue.cli.options import Force, Jobs, Scheduler
 from rtcue.cli.similar_options import Exclude, LabelledFolder
 from rtcue.cli.study_cues import Seed
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue similar train music/ --out mine.npz
@@ -26,6 +27,7 @@ def command(
     seed: Seed = 0,
     jobs: Jobs = 0,
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Fit a model to your own labels.
 
@@ -38,11 +40,12 @@ def command(
     from rtcue.similar.model import check_model_output
     from rtcue.similar.train import train
 
-    check_model_output(out)
+    check_model_output(out, force)
     songs, unlabelled = find_labelled(folder, exclude or ())
     folder_map = FolderMap(jobs, scheduler)
     model = train(songs, folder_map, seed)
     model.save(out)
     labels, _ = label_matrix([song for song in songs if song.key in model.trained_on])
-    print(f"Trained on {len(model.trained_on)} songs, labelled {', '.join(labels)}. Model: {out}")
+    songs_text = f"{len(model.trained_on)} songs, labelled {', '.join(labels)}"
+    print(printable(f"Trained on {songs_text}. Model: {out}"))
     raise typer.Exit(exit_status([*unlabelled, *folder_map.skipped]))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rtcue.cli.options import Annotations, Jobs, Scheduler
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue study cues music/ --out study/
@@ -57,5 +58,5 @@ def command(
     study = study_cues(corpus, FolderMap(jobs, scheduler))
     study.write_tables()
     page = write_report(study)
-    print(*summary(study), f"Report: {page}", sep="\n")
+    print(*map(printable, [*summary(study), f"Report: {page}"]), sep="\n")
     raise typer.Exit(exit_status(faulty(study.skipped)))

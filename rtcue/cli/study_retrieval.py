@@ -7,6 +7,7 @@ import typer
 from rtcue.cli.options import Jobs, Scheduler
 from rtcue.cli.similar_options import Exclude, LabelledFolder, ModelFile
 from rtcue.cli.study_cues import DEFAULT_OUT, Out, Seed
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue study retrieval music/ --out study/
@@ -46,5 +47,5 @@ def command(
         folder, out, load_model(model), exclude or (), performer, seed, FolderMap(jobs, scheduler)
     )
     page = write_report(study, out)
-    print(*summary(study), f"Report: {page}", sep="\n")
+    print(*map(printable, [*summary(study), f"Report: {page}"]), sep="\n")
     raise typer.Exit(exit_status(study.skipped))

@@ -4,6 +4,7 @@ import typer
 
 from rtcue.cli.options import Annotations, Jobs, Scheduler
 from rtcue.cli.study_cues import DEFAULT_OUT, Folder, Out, Pieces, Seed
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue study tracking music/ --out study/
@@ -39,5 +40,5 @@ def command(
     study = study_tracking(corpus, FolderMap(jobs, scheduler))
     study.write_tables()
     page = write_report(study)
-    print(*summary(study), f"Report: {page}", sep="\n")
+    print(*map(printable, [*summary(study), f"Report: {page}"]), sep="\n")
     raise typer.Exit(exit_status(faulty(study.skipped)))

@@ -12,6 +12,7 @@ from rtcue.config.stage import MidiMapping, StageSettings
 from rtcue.config.tables import plain_key, read_table, read_value, unknown
 from rtcue.config.tracker import TrackerSettings
 from rtcue.errors import RtcueError
+from rtcue.text import decode_text
 
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
@@ -20,8 +21,9 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the presets inside the package, a checkout beside it.
 PRESET_FOLDER = (_PACKAGE if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent) / "presets"
 
-_FILE_KEYS = {"tracker": "network", "input": "source", "song": "preset"}
-"""For each table, the key whose value may be a path."""
+_FILE_KEYS = (("tracker", "network"), ("input", "source"), ("song", "preset"), ("song", "network"))
+"""The tables and keys whose values may be paths."""
+_BACKSLASH_HINT = "put a path with backslashes in single quotes"
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,14 @@ def _read_file(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise RtcueError(f"it is over {MAX_FILE_BYTES:,} bytes, too large for a preset")
-        text = path.read_text(encoding="utf-8-sig")
+        # The shipped presets are UTF-8, which spares every start the loading of the decoder.
+        is_shipped = path.parent == PRESET_FOLDER
+        text = path.read_text(encoding="utf-8") if is_shipped else decode_text(path.read_bytes())
+        if "\0" in text:
+            raise RtcueError("it is not plain text; save it as text, in UTF-8")
         table = _with_plain_keys(tomllib.loads(text))
     except OSError as error:
         raise RtcueError(error.strerror) from None
-    except UnicodeDecodeError:
-        raise RtcueError("it is not UTF-8 text; save it as plain text in UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise RtcueError(f"it is not valid TOML: {error}{_mend(text, error)}") from None
     except RecursionError:
@@ -100,6 +104,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise RtcueError("it is empty")
     if read_value(int, table.get("format", FORMAT), "format") > FORMAT:
         raise RtcueError(f"format {table['format']} needs a newer rtcue; this one reads {FORMAT}")
+    _check_escapes("extends", table.get("extends"))
     _anchor_paths(table, path.parent)
     return table
 
@@ -111,7 +116,7 @@ def _mend(text: str, error: tomllib.TOMLDecodeError) -> str:
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return f": {line}; use straight quotes"
     if "\\" in line:
-        return f": {line}; put a path with backslashes in single quotes"
+        return f": {line}; {_BACKSLASH_HINT}"
     return f": {line}" if line else ""
 
 
@@ -128,12 +133,19 @@ def _with_plain_keys(value: Any) -> Any:
     return table
 
 
+def _check_escapes(key: str, value: object) -> None:
+    r"""Between double quotes, TOML reads the `\t` of `D:\takes` as a tab, and sees no fault."""
+    if isinstance(value, str) and re.search(r"[\0-\x1f]", value):
+        raise RtcueError(f"{key} = {value!r} holds a control character; {_BACKSLASH_HINT}")
+
+
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     """Make paths absolute, so that a preset means the same from any working folder."""
-    for name, key in _FILE_KEYS.items():
+    for name, key in _FILE_KEYS:
         found = table.get(name)
         for each in found if isinstance(found, list) else [found]:
             if isinstance(each, dict) and isinstance(each.get(key), str):
+                _check_escapes(key, each[key])
                 path = folder / os.path.expanduser(each[key])  # noqa: PTH111
                 # A device's name may hold a dot or a slash too, so there the file has to exist.
                 is_file = os.path.isfile(path)  # noqa: PTH113

@@ -64,7 +64,9 @@ def frame_features(
         if rate_hz is not None:
             raise RtcueError("a file has its own rate: give rate_hz only with samples")
         with AudioFile(Path(audio)) as file:
-            return _extract(file.blocks(), file.rate_hz, file.duration_s, names)
+            return _extract(
+                file.blocks(), file.rate_hz, file.estimated_frames / file.rate_hz, names
+            )
     check_range("rate_hz", rate_hz, RATE_LIMITS_HZ)
     assert rate_hz is not None
     samples = np.asarray(audio)
@@ -91,19 +93,28 @@ def _front_end(rate_hz: float, names: tuple[str, ...]) -> np.ndarray:
 def _extract(
     blocks: Iterable[np.ndarray], rate_hz: float, duration_s: float, names: tuple[str, ...]
 ) -> Features:
-    most_hops = int(duration_s / HOP_S) + 1
-    if most_hops * len(names) > MAX_VALUES:
-        raise RtcueError(
-            f"{len(names)} cues for {duration_s / 3600:.1f} hours would pass the limit of "
-            f"{4 * MAX_VALUES >> 30} GB; choose fewer cues or a shorter recording"
-        )
+    _check_size(duration_s, names)
     front = _front_end(float(rate_hz), names).copy()[0]
-    values = np.empty((most_hops, len(names)), f32)
+    values = np.empty((int(duration_s / HOP_S) + 1, len(names)), f32)
+    frames = 0
     for block in blocks:
+        frames += len(block)
+        if (hops := int(frames / rate_hz / HOP_S) + 1) > len(values):
+            # A file can be longer than it states, as when several MP3s were joined.
+            _check_size(frames / rate_hz, names)
+            values = np.resize(values, (hops + hops // 8, len(names)))
         _measure_block(
             front, np.require(block, f32, ["C", "W"]).reshape(-1), block.shape[1], values
         )
     return Features(names, values[: front["intake"]["hops"]])
+
+
+def _check_size(duration_s: float, names: tuple[str, ...]) -> None:
+    if duration_s / HOP_S * len(names) > MAX_VALUES:
+        raise RtcueError(
+            f"{len(names)} cues for {duration_s / 3600:.1f} hours would pass the limit of "
+            f"{4 * MAX_VALUES >> 30} GB; choose fewer cues or a shorter recording"
+        )
 
 
 @kernel

@@ -1,8 +1,10 @@
 """The one parallel map that every job over a folder runs on."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -10,6 +12,7 @@ import joblib
 
 from rtcue.errors import RtcueError
 from rtcue.evaluation.progress import progress_bar
+from rtcue.text import printable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -82,8 +85,11 @@ class FolderMap:
             if prepare and items:
                 prepare()
             parallel = joblib.Parallel(return_as="generator", **settings)
-            with progress_bar(label, len(items)) as advance:
-                outcomes = parallel(joblib.delayed(_attempt)(function, item) for item in items)
+            tasks = (joblib.delayed(_attempt)(function, item) for item in items)
+            with _hangup_blocked():
+                outcomes = parallel(tasks)
+            # Closing ends the workers at once, wherever the caller was when it was interrupted.
+            with progress_bar(label, len(items)) as advance, closing(outcomes):
                 for outcome, item in zip(outcomes, items, strict=True):
                     advance(1)
                     if isinstance(outcome, RtcueError):
@@ -94,16 +100,37 @@ class FolderMap:
     def _skip(self, item: object, cause: str) -> None:
         named = cause if str(item) in cause else f"{item}: {cause}"
         self.skipped.append(Skipped(item, named))
-        print(f"skipped {named}", file=sys.stderr)
+        print(f"skipped {printable(named)}", file=sys.stderr)
 
     @contextmanager
     def _backend(self, count: int, threads: bool) -> Iterator[dict[str, Any]]:
         if self.scheduler is None:
             cores = max(1, min(self.jobs or joblib.cpu_count(), count))
-            yield {"n_jobs": cores, "prefer": "threads" if threads else "processes"}
+            try:
+                yield {"n_jobs": cores, "prefer": "threads" if threads else "processes"}
+            except BrokenExecutor:
+                raise RtcueError(
+                    "a worker process was killed, perhaps for lack of memory; try fewer --jobs"
+                ) from None
         else:
             with _connect(self.scheduler), joblib.parallel_config(backend="dask"):
                 yield {"n_jobs": -1}
+
+
+@contextmanager
+def _hangup_blocked() -> Iterator[None]:
+    """Processes that start in here leave a closed terminal to this one, which ends them in order.
+
+    Otherwise joblib's resource tracker would die first, and its successor print tracebacks.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | RtcueError:

@@ -45,25 +45,27 @@ def replay(
     keep_statuses: bool = False,
 ) -> Replay:
     """Track a file. `channels` count from 1, and each control is applied at its frame."""
-    if not audio.frames:
-        raise RtcueError(f"{audio.path}: holds no samples")
     if any(not 1 <= channel <= audio.channels for channel in channels):
         raise RtcueError(f"{audio.path}: choose channels from 1 to {audio.channels}")
     tracker = Tracker(audio.rate_hz, settings)
     waiting = deque(controls)
     columns = [channel - 1 for channel in channels] or slice(None)
-    status_frames = max(audio.frames // _MOST_STATUSES, _SHORTEST_BLOCK_FRAMES)
+    # Counting the frames can mean decoding the file twice, which only a plot is worth.
+    total_frames = audio.frames if keep_statuses else audio.estimated_frames
+    status_frames = max(total_frames // _MOST_STATUSES, _SHORTEST_BLOCK_FRAMES)
     block_frames = min(status_frames, BLOCK_FRAMES) if keep_statuses else BLOCK_FRAMES
     beats: list[Beat] = []
     statuses: list[Status] = []
     frames = 0
-    with progress_bar("Replaying", audio.frames) as advance:
+    with progress_bar("Replaying", total_frames) as advance:
         for block in audio.blocks(block_frames):
             beats += _process(tracker, block[:, columns], frames, waiting)
             frames += len(block)
             if keep_statuses and frames >= (len(statuses) + 1) * status_frames:
                 statuses.append(tracker.status)
             advance(len(block))
+    if not frames:
+        raise RtcueError(f"{audio.path}: holds no samples")
     return Replay(audio.path, frames / audio.rate_hz, beats, statuses)
 
 

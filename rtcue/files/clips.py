@@ -2,16 +2,18 @@
 
 import os
 import re
+import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from rtcue.errors import RtcueError
 from rtcue.files.annotations import ANNOTATION_SUFFIXES, Annotation, read_annotation
-from rtcue.files.audio import AUDIO_SUFFIXES, FOREIGN_SUFFIXES
+from rtcue.files.audio import AUDIO_SUFFIXES
+from rtcue.text import printable
 
 # What an annotation's folders must share with its audio's, best match first.
 _PLACES: tuple[Callable[[list[str]], list[str]], ...] = (
@@ -58,15 +60,22 @@ class Clip:
 
 
 def _walk(folder: Path) -> list[Path]:
-    """Every file below a folder, in order. Links are followed; hidden files are left out."""
+    """Every file below a folder, in order.
+
+    Links are followed and hidden files are left out. A subfolder that cannot be read is named on
+    stderr and passed over.
+    """
     if not folder.is_dir():
         raise RtcueError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
 
-    def refuse(error: OSError) -> None:
-        raise RtcueError(f"{error.filename}: {error.strerror}")
+    def skip(error: OSError) -> None:
+        cause = f"{error.filename}: {error.strerror}"
+        if Path(error.filename) == folder:
+            raise RtcueError(cause)
+        print(f"skipped {printable(cause)}", file=sys.stderr)
 
     files, seen = [], set()
-    for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, subfolders, names in os.walk(folder, onerror=skip, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             subfolders.clear()
             continue
@@ -78,11 +87,17 @@ def _walk(folder: Path) -> list[Path]:
 
 def find_audio(folder: Path | str) -> list[Path]:
     """The audio files at any depth, sorted; at least one. Paths are absolute, for any worker."""
-    suffixes = AUDIO_SUFFIXES | FOREIGN_SUFFIXES
-    found = [path for path in _walk(Path(folder).absolute()) if path.suffix.lower() in suffixes]
-    if not found:
-        raise RtcueError(f"{folder}: holds no WAV, AIFF, FLAC, Ogg or MP3 file")
+    return _audio_among(_walk(Path(folder).absolute()), folder)
+
+
+def _audio_among(files: list[Path], folder: Path | str) -> list[Path]:
+    if not (found := [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]):
+        raise RtcueError(f"{folder}: holds no WAV, FLAC, MP3, M4A or other audio file")
     return found
+
+
+def _annotations_among(files: Iterable[Path]) -> list[Path]:
+    return [path for path in files if path.suffix.lower() in ANNOTATION_SUFFIXES]
 
 
 def find_clips(folder: Path | str, annotations: Path | str | None = None) -> list[Clip]:
@@ -92,8 +107,9 @@ def find_clips(folder: Path | str, annotations: Path | str | None = None) -> lis
     """
     folder = Path(folder).absolute()
     label_folder = Path(annotations or folder).absolute()
-    labels = [path for path in _walk(label_folder) if path.suffix.lower() in ANNOTATION_SUFFIXES]
-    audios = find_audio(folder)
+    files = _walk(folder)
+    labels = _annotations_among(files if label_folder == folder else _walk(label_folder))
+    audios = _audio_among(files, folder)
     matches = _match(audios, folder, labels, label_folder)
     stems = Counter(audio.with_suffix("") for audio in audios)
     clips = []
@@ -105,8 +121,19 @@ def find_clips(folder: Path | str, annotations: Path | str | None = None) -> lis
     return clips
 
 
+def is_annotation_of(path: Path, audio: Path) -> bool:
+    """Whether a job on a folder that holds both could take this file for the audio's annotation."""
+    path, audio = Path(os.path.abspath(path)), Path(os.path.abspath(audio))  # noqa: PTH100
+    root = next((folder for folder in path.parents[:3] if folder in audio.parents[:3]), None)
+    if not root or not _match([audio], root, _annotations_among([path]), root):
+        return False
+    # One that lies elsewhere is read only if there is none beside the audio.
+    beside = _annotations_among(audio.parent.glob("*"))
+    return path.parent == audio.parent or not _match([audio], root, beside, root)
+
+
 def _plain(name: str) -> str:
-    """macOS may store an accent apart from its letter."""
+    """A name in one form and case, since macOS may store an accent apart from its letter."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

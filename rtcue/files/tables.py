@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rtcue.errors import RtcueError
+from rtcue.text import decode_text
 
 MAX_TEXT_BYTES = 20_000_000
 
@@ -45,16 +46,15 @@ def lacks_its_number(row: Row, column: int) -> bool:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8. Other bytes can stand only in titles and labels, so they do no harm."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_TEXT_BYTES + 1)
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise RtcueError(error.strerror) from None
-    if len(text) > MAX_TEXT_BYTES:
+    if len(data) > MAX_TEXT_BYTES:
         raise RtcueError(f"it is over the limit of {MAX_TEXT_BYTES // 10**6} MB")
-    if "\0" in text:
-        raise RtcueError("it is not UTF-8 text; save it as plain text or CSV, in UTF-8")
+    if "\0" in (text := decode_text(data)):
+        raise RtcueError("it is not plain text; save it as text or CSV, in UTF-8")
     return text
 
 

@@ -4,17 +4,43 @@ import csv
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from rtcue.errors import RtcueError
+from rtcue.files.annotations import ANNOTATION_SUFFIXES
+from rtcue.files.clips import is_annotation_of
 
 Inputs = Iterable[Path | str]
 
+_ANY_WRITE_BIT = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
-def check_output(path: Path | str, inputs: Inputs = ()) -> None:
-    """Refuse a path that is one of the inputs, under any name, or that cannot be written."""
+
+def check_output(path: Path | str, inputs: Inputs = (), force: bool | None = None) -> None:
+    """Refuse a path that cannot be written, or whose file the user would be sorry to lose.
+
+    An input is never replaced. A read-only file, or an input's annotation, needs `force`, which is
+    None for a command that has no such flag. A command calls this before it starts its work.
+    """
+    inputs = list(inputs)
+    _check_writable(path, inputs)
+    if force or not (target := Path(os.path.realpath(path))).exists():
+        return
+    advice = "choose another name" + ("" if force is None else ", or replace it with --force")
+    # The mode is read as well, because root may write to any file.
+    if not os.access(target, os.W_OK) or not target.stat().st_mode & _ANY_WRITE_BIT:
+        raise RtcueError(f"{path}: is read-only; {advice}")
+    for audio in map(Path, inputs):
+        is_audio = audio.suffix.lower() not in (*ANNOTATION_SUFFIXES, ".toml")
+        pairs = ((Path(path), audio), (target, audio.resolve())) if is_audio else ()
+        if any(is_annotation_of(*pair) for pair in pairs):
+            raise RtcueError(f"{path}: would be read as the annotation of {audio}; {advice}")
+
+
+def _check_writable(path: Path | str, inputs: Inputs) -> None:
     target = Path(os.path.realpath(path))
     folder = next(parent for parent in target.parents or [target] if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
@@ -33,7 +59,7 @@ def whole_file(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
 
     Missing folders are made. On any error or Ctrl-C the old file stays as it was.
     """
-    check_output(path, inputs)
+    _check_writable(path, inputs)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".draft-{secrets.token_hex(6)}{target.suffix}")
     try:
@@ -47,6 +73,9 @@ def whole_file(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
+            if sys.platform == "win32":
+                # Windows refuses to replace a read-only file, which `--force` asks for.
+                target.chmod(stat.S_IWRITE)
         draft.replace(target)
     except OSError as error:
         if error.filename not in (None, str(draft)):
@@ -56,9 +85,10 @@ def whole_file(path: Path | str, inputs: Inputs = ()) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path | str, text: str, inputs: Inputs = ()) -> None:
+def write_text(path: Path | str, text: str, inputs: Inputs = (), force: bool | None = None) -> None:
     """Write UTF-8, whole or not at all."""
-    with whole_file(path, inputs) as draft:
+    check_output(path, inputs, force)
+    with whole_file(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
@@ -72,8 +102,9 @@ def write_csv(
     path: Path | str, header: Sequence[str], rows: Iterable[Iterable[object]], inputs: Inputs = ()
 ) -> None:
     """Write a table, whole or not at all. Pass numbers as numbers: text is kept as text."""
+    check_output(path, inputs)
     with (
-        whole_file(path, inputs) as draft,
+        whole_file(path) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file)

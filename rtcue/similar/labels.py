@@ -14,6 +14,7 @@ import numpy as np
 from rtcue.errors import RtcueError
 from rtcue.evaluation.folder_map import Skipped
 from rtcue.files.clips import find_audio
+from rtcue.text import printable
 
 # The Ballroom set keeps its eight styles in ten folders.
 _RUMBAS = re.compile(r"^rumba-(american|international|misc)$")
@@ -70,7 +71,7 @@ def find_labelled(
             first = songs.get(key, Labelled(path, name, frozenset(), key))
             songs[key] = Labelled(first.path, first.name, first.labels | {labels[path]}, key)
     for file in skipped:
-        print(f"skipped {file.cause}", file=sys.stderr)
+        print(f"skipped {printable(file.cause)}", file=sys.stderr)
     return list(songs.values()), skipped
 
 

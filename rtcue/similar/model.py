@@ -123,9 +123,9 @@ def load_model(path: Path | None = None) -> Model:
     raise RtcueError(f"{path}: not a model from `rtcue similar train`, or a damaged one")
 
 
-def check_model_output(path: Path) -> None:
+def check_model_output(path: Path, force: bool) -> None:
     """Refuse a path that cannot be written, or that holds anything but a model."""
-    check_output(path)
+    check_output(path, force=force)
     if path.exists():
         with suppress(BadZipFile), ZipFile(path) as archive:
             if "similarity_model.npy" in archive.namelist():

@@ -67,8 +67,7 @@ def passages(path: Path) -> Iterator[Passage]:
     tracker, count = _new_tracker(), 0
     with AudioFile(path) as file:
         for block in file.blocks(PASSAGE_S * file.rate_hz):
-            mono = to_mono(np.nan_to_num(block, copy=False, posinf=0, neginf=0).clip(-1e9, 1e9))
-            audio = resample(mono, file.rate_hz, hearing.RATE_HZ)
+            audio = resample(to_mono(block), file.rate_hz, hearing.RATE_HZ)
             if passage := _passage(audio, tracker):
                 count += 1
                 yield passage

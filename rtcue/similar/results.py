@@ -2,14 +2,9 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 
 from rtcue.similar.search import Found
-
-
-def _shown(text: str | Path) -> str:
-    """One line, with nothing that a terminal would act on."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+from rtcue.text import printable
 
 
 def _tempo(bpm: float) -> str:
@@ -18,12 +13,12 @@ def _tempo(bpm: float) -> str:
 
 def as_table(found: Found) -> str:
     lines = [
-        f"Nearest by {found.by} to {_shown(found.query)} (BPM {_tempo(found.bpm)})",
+        f"Nearest by {found.by} to {printable(found.query)} (BPM {_tempo(found.bpm)})",
         "  #  timbre  rhythm    BPM  file",
     ]
     for rank, (path, _, cosines, bpm) in enumerate(found.matches, 1):
         scores = f"{cosines['timbre']:6.2f}  {cosines['rhythm']:6.2f}"
-        lines.append(f"{rank:3}  {scores}  {_tempo(bpm):>5}  {_shown(path)}")
+        lines.append(f"{rank:3}  {scores}  {_tempo(bpm):>5}  {printable(path)}")
     return "\n".join(lines) + "\n"
 
 
@@ -42,7 +37,7 @@ def as_playlist(found: Found) -> str:
     """Extended M3U. A path that cannot stand on one line of UTF-8 is written as a file URL."""
     lines = ["#EXTM3U"]
     for path, _, _, bpm in found.matches:
-        lines.append(f"#EXTINF:-1,{_shown(path.stem)}" + (f" ({bpm:.1f} BPM)" if bpm else ""))
+        lines.append(f"#EXTINF:-1,{printable(path.stem)}" + (f" ({bpm:.1f} BPM)" if bpm else ""))
         lines.append(str(path) if str(path).isprintable() else path.as_uri())
     return "\n".join(lines) + "\n"
 

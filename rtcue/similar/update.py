@@ -26,6 +26,7 @@ from rtcue.similar.index import (
     write_index,
 )
 from rtcue.similar.model import Model, load_model
+from rtcue.text import printable
 
 _SAVE_EVERY_S = 60
 
@@ -98,6 +99,7 @@ def update_index(
 
 def forget_folder(file: Path, folder: Path) -> Update:
     """Drop the entries below a folder, which need not exist any more."""
+    check_output(file)
     index, folder = open_index(file), folder.resolve()
     origin, old = index.origin, dict(index.entries())
     # Windows cannot replace a file that is mapped into memory.
@@ -148,7 +150,7 @@ def _scan(file: Path, folder: Path | None, everything: bool) -> dict[Path, list[
             try:
                 scanned[other] = find_audio(other)
             except RtcueError as error:
-                print(f"{error}; its entries are kept", file=sys.stderr)
+                print(f"{printable(error)}; its entries are kept", file=sys.stderr)
     return scanned
 
 

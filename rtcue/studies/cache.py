@@ -11,7 +11,6 @@ from zipfile import BadZipFile
 import numpy as np
 
 from rtcue.errors import RtcueError
-from rtcue.files.writing import whole_file
 
 Arrays = dict[str, Any]
 
@@ -46,6 +45,7 @@ def cached(
         if stored["_key"] == key:
             return {field: stored[field] for field in stored if field != "_key"}
     arrays = compute()
-    with whole_file(path) as draft:
-        np.savez(draft, _key=key, **arrays)
+    # A worker that is killed would leave a draft behind. A half-written file is simply made again.
+    folder.mkdir(parents=True, exist_ok=True)
+    np.savez(path, _key=key, **arrays)
     return arrays

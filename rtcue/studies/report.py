@@ -118,6 +118,12 @@ class Report:
             self.heading(f"Skipped files ({len(files)})")
             self.bullets(file.cause for file in files)
 
+    def place_in(self, folder: Path, own_name: str) -> Path:
+        """`report.html`, unless that holds some other page, such as another study's report."""
+        usual = folder / "report.html"
+        is_taken = usual.is_file() and f"<title>{self._title}<".encode() not in usual.read_bytes()
+        return folder / own_name if is_taken else usual
+
     def write(self, path: Path | str, inputs: Inputs = ()) -> None:
         lines = [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',

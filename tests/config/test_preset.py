@@ -99,6 +99,9 @@ def test_tables_merge_and_paths_belong_to_the_file_that_names_them(load, tmp_pat
         ("extends = 'gig.toml'", "extends itself"),
         ("extends = \u201cdefault\u201d", "straight quotes"),
         ('[input]\nsource = "C:\\Users\\a.wav"', "single quotes"),
+        (r'input.source = "D:\takes\night.wav"', "backslashes in single quotes"),
+        (r'tracker.network = "nets\full.npz"', "backslashes in single quotes"),
+        (r'extends = "..\base.toml"', "backslashes in single quotes"),
         ("tracker = 3", "must be a table"),
         ("# Tonight\n", "it is empty"),
         ("format = 2", "newer rtcue"),
@@ -111,8 +114,12 @@ def test_a_fault_is_one_line_that_names_the_file_and_the_cause(load, text, cause
     assert "\n" not in str(caught.value)
 
 
-def test_utf16_and_missing_files_are_named(load):
-    with pytest.raises(RtcueError, match="UTF-8"):
-        load(GIG, "utf-16")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Café Müller", "é", "°", "\u201cÀÉÎ\u201d \u2013 5 €"])
+def test_a_short_name_comes_out_right_in_any_encoding(load, encoding, name):
+    assert load(f'[[song]]\r\nname = "{name}"\r\n', encoding).song[0].name == name
+
+
+def test_a_missing_file_is_named():
     with pytest.raises(RtcueError, match=r"no preset file .*default"):
         load_preset("nowhere.toml")

@@ -136,7 +136,7 @@ def test_sonic_visualiser_layer(tmp_path):
         (lines("{c},{p}"), "decimal point"),
         (lines("{ms}"), "in seconds"),
         (lines("{frame},{bar}.{p}"), "in seconds"),
-        (lines("{t}").encode("utf-16").decode("latin-1"), "UTF-8"),
+        (lines("{t}").replace("\n", "\0"), "not plain text"),
     ],
 )
 def test_faults_name_the_file_and_cause(tmp_path, text, cause):
@@ -155,3 +155,10 @@ def test_any_text_gives_rising_times_or_one_line(text):
         else:
             assert np.all(np.diff(annotation.beats_s) > 0)
             assert annotation.beat_in_bar.shape == annotation.beats_s.shape
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "cp1251", "shift_jis"])
+def test_the_encoding_changes_nothing(tmp_path, encoding):
+    title = {"cp1251": "Ѓ Привет", "shift_jis": "東京"}.get(encoding, "Café Müller")
+    annotation = read(tmp_path, f"{title}\r\n0,5\t1\r\n1,25\t2\r\n", encoding=encoding)
+    assert annotation.beats_s.tolist() == [0.5, 1.25]

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from rtcue.errors import RtcueError
@@ -85,3 +87,20 @@ def test_a_folder_without_audio(tmp_path):
         find_audio(tmp_path)
     with pytest.raises(RtcueError, match="no such folder"):
         find_audio(tmp_path / "missing")
+
+
+def test_an_unreadable_subfolder_is_named_once_and_skipped(tmp_path, monkeypatch, capsys):
+    lay(tmp_path, "a.wav", "a.beats", "lost+found/b.wav")
+    scandir = os.scandir
+
+    def refusing(path):
+        # Permissions would not stop root, which is who runs the tests in a container.
+        if str(path).endswith("lost+found"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert [clip.name for clip in find_clips(tmp_path)] == ["a"]
+    assert capsys.readouterr().err == f"skipped {tmp_path / 'lost+found'}: Permission denied\n"
+    with pytest.raises(RtcueError, match="Permission denied"):
+        find_audio(tmp_path / "lost+found")

@@ -1,7 +1,9 @@
+from contextlib import nullcontext
+
 import pytest
 
 from rtcue.errors import RtcueError
-from rtcue.files.writing import whole_file, write_csv, write_text
+from rtcue.files.writing import check_output, whole_file, write_csv, write_text
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(28, "No space left on device")])
@@ -40,3 +42,28 @@ def test_folders_are_made_but_never_replaced(tmp_path):
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_csv(tmp_path / "a.csv", ["name", "bias"], [["=1+1", -2.5]])
     assert (tmp_path / "a.csv").read_text().splitlines() == ["name,bias", "'=1+1,-2.5"]
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "is_kept"),
+    [
+        ("rock/audio/song.csv", [], True),
+        ("rock/audio/SONG.wav.txt", [], True),
+        ("rock/audio/song_beats.csv", ["rock/audio/song.beats"], True),
+        ("rock/beats/song.beats", [], True),
+        ("rock/out/song.beats", ["rock/audio/song.beats"], False),
+        ("far/away/from/it/song.beats", [], False),
+        ("rock/audio/song.features.csv", [], False),
+        ("rock/audio/song.mid", [], False),
+    ],
+)
+def test_the_inputs_annotation_needs_force(tmp_path, name, others, is_kept):
+    audio, path = tmp_path / "rock/audio/song.wav", tmp_path / name
+    check_output(path, [audio], force=False)
+    for each in (audio, name, *others):
+        write_text(tmp_path / each, "old")
+    with pytest.raises(RtcueError, match=r"annotation of .*--force") if is_kept else nullcontext():
+        write_text(path, "new", [audio], force=False)
+    assert path.read_text() == ("old" if is_kept else "new")
+    write_text(path, "forced", [audio], force=True)
+    assert path.read_text() == "forced"

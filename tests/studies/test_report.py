@@ -63,3 +63,11 @@ def test_numbers_are_rounded_and_unknowns_are_dashes():
 def test_a_claim_has_three_verdicts():
     verdicts = [Claim("", held, "").verdict for held in (True, False, None)]
     assert verdicts == ["held", "not held", "not testable"]
+
+
+def test_one_study_never_replaces_the_report_of_another(tmp_path):
+    for name in ("cues", "retrieval") * 2:
+        report = Report(name)
+        report.write(report.place_in(tmp_path, f"{name}.html"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "retrieval.html"]
+    assert "<h1>cues<" in (tmp_path / "report.html").read_text("utf-8")

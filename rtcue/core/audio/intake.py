@@ -7,7 +7,7 @@ import numpy as np
 
 from rtcue.config.tracker import MAX_CHANNELS
 from rtcue.core.audio.resample import RESAMPLER, inputs_needed, prepare_resampler, resample_hop
-from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout
+from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout, new_record
 from rtcue.core.units import HOP_S, HOP_SAMPLES
 from rtcue.core.vector import copy, dot
 
@@ -125,3 +125,22 @@ def take(intake: Record, block: Floats, channels: int, start: int) -> tuple[int,
     intake.waiting_samples = 0
     intake.hops += 1
     return start + count, True
+
+
+@kernel
+def _mix_block(intake: Record, block: Floats, channels: int, hop: int, mono: Floats) -> None:
+    for start in range(0, len(mono), hop):
+        count = min(hop, len(mono) - start)
+        _wait(intake, block, channels, start, count)
+        _mix(intake)
+        copy(intake.mono[_KEPT_SAMPLES:], mono[start:], count)
+        intake.waiting_samples = 0
+
+
+def mix_down(samples: np.ndarray) -> np.ndarray:
+    """The mean of (frames, channels), cleaned and turned over as the tracker's input is."""
+    mono, channels = np.empty(len(samples), f32), samples.shape[1]
+    block = np.require(samples, f32, ["C", "W"]).reshape(-1)
+    _mix_block(new_record(INTAKE), block, channels, HOP_SAMPLES, mono)
+    mono /= channels
+    return mono

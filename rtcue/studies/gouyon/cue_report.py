@@ -68,7 +68,7 @@ def write_report(study: CueStudy) -> Path:
     for section in (_sets, _controls, _categories, _tests, _single_cues, _claims, _example):
         section(report, study)
     report.skipped(study.skipped)
-    path = study.corpus.out / "report.html"
+    path = report.place_in(study.corpus.out, "cues.html")
     report.write(path, study.corpus.inputs)
     return path
 

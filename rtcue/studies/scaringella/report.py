@@ -149,5 +149,6 @@ def write_report(study: RetrievalStudy, out: Path) -> Path:
     report.heading("Claims")
     report.claims(_claims(study), "A claim holds if the whole interval lies above zero.")
     report.skipped(study.skipped)
-    report.write(out / "report.html")
-    return out / "report.html"
+    path = report.place_in(out, "retrieval.html")
+    report.write(path)
+    return path

@@ -104,7 +104,7 @@ def study_retrieval(
         pattern = re.compile(performer, re.IGNORECASE)
     except re.error as error:
         raise RtcueError(f"--performer: not a regular expression ({error})") from None
-    check_output(out / "report.html")
+    check_output(out / "precision.csv")
     found, unlabelled = find_labelled(folder, exclude)
     job = partial(_measure, model=model, cache=out.absolute() / "cache")
     done = folder_map.run(job, found, "Listening", load_tracker)
