@@ -115,6 +115,8 @@ def _mend(text: str, error: tomllib.TOMLDecodeError) -> str:
     line = text.split("\n")[int(place[1]) - 1].strip()[:80] if place else ""
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return f": {line}; use straight quotes"
+    if "\xa0" in line:
+        return f": {line}; it holds a no-break space, so type its spaces again"
     if "\\" in line:
         return f": {line}; {_BACKSLASH_HINT}"
     return f": {line}" if line else ""

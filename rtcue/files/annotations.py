@@ -18,6 +18,7 @@ _LONGEST_BAR_BEATS = 16
 _GAP_LIMITS_S = (0.05, 10.0)
 _TIME_HEADING = re.compile(r"time|start|onset|(?<![a-z])(t|m?s|sec|secs|\w*seconds)(?![a-z])", re.I)
 _MILLISECONDS = re.compile(r"milli|(?<![a-z])ms(ecs?)?(?![a-z])", re.I)
+_SECONDS_UNIT = re.compile(r"(?<=\d)\s?(s|secs?|seconds)$", re.I)
 _CLOCK_TIME = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-9]{2}(?:[.,][0-9]*)?)")
 _BAR_DOT_BEAT = re.compile(r"[0-9]+[.,:|]([0-9]{1,2})")
 _DOWNBEAT_WORDS = ("downbeat", "down", "true", "yes")
@@ -28,7 +29,7 @@ class Annotation(NamedTuple):
 
     beats_s: np.ndarray
     beat_in_bar: np.ndarray
-    """From 1; 0 where unknown."""
+    """Counted from 1, with 0 where it is unknown."""
 
     @property
     def downbeats_s(self) -> np.ndarray:
@@ -82,7 +83,7 @@ def _to_time(cell: str) -> float | None:
     if clock := _CLOCK_TIME.fullmatch(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
-    return to_number(cell)
+    return to_number(_SECONDS_UNIT.sub("", cell))
 
 
 def _time_s(row: Row, column: int) -> float:
@@ -109,14 +110,14 @@ def _find_times(rows: list[Row]) -> tuple[int, str, list[Row]]:
 
     column = max(numeric, key=likelihood)
     start = starts[column]
-    while start and lacks_its_number(rows[start - 1], column):
+    while start and lacks_its_number(rows[start - 1], column, rows[start]):
         start -= 1
     header = rows[start - 1].cells if start else None
     return column, headings[column], [row for row in rows[start:] if row.cells != header]
 
 
 def _could_be_times(values: list[float], sample: str) -> bool:
-    """Nearly all in one order, and not a count of rows, beats or bars."""
+    """Whether the values are nearly monotonic, and are not a count of rows, beats or bars."""
     steps = np.diff(values)
     is_count = sample.isdigit() and np.all((np.abs(steps) == 1) | (steps == 0))
     return not is_count and abs(np.sign(steps).sum()) >= 0.75 * len(steps)
@@ -126,7 +127,9 @@ def _check_spacing(beats_s: np.ndarray, rows: int) -> None:
     if len(beats_s) < 2:
         raise RtcueError("it holds only one beat time")
     if rows - len(beats_s) > max(2, rows // 10) and rows != 2 * len(beats_s):
-        raise RtcueError("many rows have the same time; write times with a decimal point")
+        raise RtcueError(
+            "many rows have the same time; write times as plain numbers with a decimal point"
+        )
     gap_s = float(np.median(np.diff(beats_s)))
     if not _GAP_LIMITS_S[0] <= gap_s <= _GAP_LIMITS_S[1]:
         raise RtcueError(

@@ -22,7 +22,7 @@ _ONE_COMMA_NUMBER = re.compile(r"\d+(,\d+)?(\s.*)?")
 
 
 class Row(NamedTuple):
-    """A line that holds something."""
+    """A line that is neither empty nor a comment."""
 
     line: int
     cells: list[str]
@@ -36,11 +36,16 @@ def to_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-def lacks_its_number(row: Row, column: int) -> bool:
+def lacks_its_number(row: Row, column: int, below: Row) -> bool:
     """Whether a row is data with a damaged or missing cell, rather than a title or header."""
     own = row.cell(column)
-    others = [to_number(cell) for index, cell in enumerate(row.cells) if cell and index != column]
-    if others and None not in others and (not own or re.search(r"\d[.,]\d", own)):
+    numbers, numbers_below = (
+        {index for index, cell in enumerate(each.cells) if to_number(cell) is not None} - {column}
+        for each in (row, below)
+    )
+    filled = {index for index, cell in enumerate(row.cells) if cell} - {column}
+    looks_like_data = bool(numbers) and numbers in (filled, numbers_below)
+    if looks_like_data and (not own or re.search(r"\d[.,]\d", own)):
         return True
     return bool(_FAILED_NUMBER.fullmatch(own))
 
@@ -85,7 +90,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _separator(lines: list[str]) -> str | None:
-    """What parts the cells on most lines; None for spaces of any kind."""
+    """The delimiter that most lines use, or None if it is white space."""
     numeric = [line for line in lines if re.search(r"\d", line)]
 
     def on_most(pattern: str) -> bool:

@@ -93,7 +93,7 @@ def write_text(path: Path | str, text: str, inputs: Inputs = (), force: bool | N
 
 
 def _inert(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe. Numbers pass."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
 

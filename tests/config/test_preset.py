@@ -102,6 +102,7 @@ def test_tables_merge_and_paths_belong_to_the_file_that_names_them(load, tmp_pat
         (r'input.source = "D:\takes\night.wav"', "backslashes in single quotes"),
         (r'tracker.network = "nets\full.npz"', "backslashes in single quotes"),
         (r'extends = "..\base.toml"', "backslashes in single quotes"),
+        ("format =\xa01\n", "no-break space"),
         ("tracker = 3", "must be a table"),
         ("# Tonight\n", "it is empty"),
         ("format = 2", "newer rtcue"),

@@ -61,6 +61,7 @@ WITH_BARS = {
     "old mac lines": lines("{t},{p}").replace("\n", "\r"),
     "milliseconds": lines("{ms},{p}", "time_ms,beat\n"),
     "minutes": lines("0:0{t}\t{p}"),
+    "units": lines("{t} s,{p}", "time,beat\n"),
     "from zero": lines("{t}\t{z}"),
     "reversed": "".join(reversed(lines("{t}\t{p}").splitlines(keepends=True))),
     "a row twice": lines("{t}\t{p}") + "4.36\t3\n",
@@ -131,6 +132,10 @@ def test_sonic_visualiser_layer(tmp_path):
         *(
             (lines("{t},{p}", f"time,beat\n{cell},2\n"), "line 2")
             for cell in ("", "N/A", "NaN", "inf", "#DIV/0!", "0.1?", "about 0.1", "\uff10.\uff11")
+        ),
+        *(
+            (lines("{t},{p},verse", f"time,beat,part\n{cell},2,intro\n"), "line 2")
+            for cell in ("", "about 0.1")
         ),
         ("1,1\n2,2\n3,3\n4,4\n5,1\n", "one number or two"),
         (lines("{c},{p}"), "decimal point"),
