@@ -81,7 +81,7 @@ def frame_features(
 
 @lru_cache(maxsize=8)
 def _front_end(rate_hz: float, names: tuple[str, ...]) -> np.ndarray:
-    """An unused state, to copy: making its tables takes as long as measuring 3 s of sound."""
+    """A fresh state to copy, since making its tables takes as long as measuring 3 s of sound."""
     states = np.zeros(1, _FRONT_END)
     front = states[0]
     prepare_intake(front["intake"], rate_hz)

@@ -64,7 +64,7 @@ class FolderMap:
     def run(
         self, function: Callable[[Item], Result], items: Sequence[Item], *args: Any, **options: Any
     ) -> Done[Item, Result]:
-        """All of `each` at once."""
+        """Collect every result of `each`."""
         return Done(list(self.each(function, items, *args, **options)), self.skipped)
 
     def each(
@@ -137,7 +137,7 @@ def _attempt(function: Callable[[Item], Result], item: Item) -> Result | RtcueEr
     try:
         return function(item)
     except RtcueError as error:
-        # A new one, since the traceback of the old holds the item's audio in memory.
+        # The error is made anew, because its traceback would keep the item's audio in memory.
         return RtcueError(str(error))
 
 

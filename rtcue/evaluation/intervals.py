@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 RESAMPLES = 1000
-# Drawn in batches, which is quick for few clips and stays small for many.
+# Resamples are drawn in batches, which is quick for few clips and bounds memory for many.
 _BATCHES = 10
 _BATCH = RESAMPLES // _BATCHES
 

@@ -18,7 +18,7 @@ from rtcue.files.audio import BLOCK_FRAMES, AudioFile
 from rtcue.files.recording import Recording, TimedControl
 from rtcue.tracker import Tracker
 
-# About a plot's width in pixels, whatever the file's length.
+# A plot is about this many pixels wide, so more statuses would not show.
 _MOST_STATUSES = 600
 _SHORTEST_BLOCK_FRAMES = 1024
 # What a recording's controls and songs still change when another preset replays it.

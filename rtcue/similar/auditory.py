@@ -14,7 +14,7 @@ HOP_SAMPLES = 105
 FRAME_RATE_HZ = RATE_HZ / HOP_SAMPLES
 WINDOW_SAMPLES = 256
 BANDS = 24
-# The top stays clear of the resampler's roll-off.
+# The upper limit stays below the resampler's roll-off.
 RANGE_HZ = (20, 10_000)
 LISTENING_LEVEL_DB = 75
 MIN_INTER_ONSET_S = 0.075
@@ -52,8 +52,8 @@ def cepstra(spectra: np.ndarray, bands: int, count: int, floor: float) -> np.nda
 
 
 @cache
-def _ear(bands: int) -> np.ndarray:
-    """From band to band: the outer and middle ear (Terhardt), then masking (Schroeder et al.)."""
+def _excitation_weights(bands: int) -> np.ndarray:
+    """A matrix of the outer and middle ear's response (Terhardt) and masking (Schroeder et al.)."""
     khz = _mel_edges_hz(bands)[1:-1] / 1000
     response_db = -3.64 * khz**-0.8 + 6.5 * np.exp(-0.6 * (khz - 3.3) ** 2) - 1e-3 * khz**4
     barks = 13 * np.arctan(0.76 * khz) + 3.5 * np.arctan((khz / 7.5) ** 2)
@@ -69,7 +69,9 @@ def sones(level_db: np.ndarray) -> np.ndarray:
 
 def loudness(audio: np.ndarray) -> np.ndarray:
     """Sones by (frame, band), for audio whose root mean square is 1."""
-    excitation = mel_bands(power_spectra(audio, WINDOW_SAMPLES, HOP_SAMPLES), BANDS) @ _ear(BANDS)
+    excitation = mel_bands(
+        power_spectra(audio, WINDOW_SAMPLES, HOP_SAMPLES), BANDS
+    ) @ _excitation_weights(BANDS)
     return sones(10 * np.log10(np.maximum(excitation * 10 ** (LISTENING_LEVEL_DB / 10), 1)))
 
 

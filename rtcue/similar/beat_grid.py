@@ -1,26 +1,26 @@
-"""A passage's rises of loudness, timed in beats instead of seconds."""
+"""A passage's onset strength (its rises in loudness), timed in beats instead of seconds."""
 
 import numpy as np
 from scipy import ndimage
 
-from rtcue.similar.hearing import FRAME_RATE_HZ
+from rtcue.similar.auditory import FRAME_RATE_HZ
 from rtcue.similar.passages import Passage
 
 STEPS_PER_BEAT = 24
 LEAST_BEATS = 5
-SETTLING_REACH_BEATS, SETTLING_SPAN_BEATS = 0.12, 8
+ALIGNMENT_REACH_BEATS, ALIGNMENT_SPAN_BEATS = 0.12, 8
 FALLBACK_PERIOD_S = 0.5
-"""For music in which the tracker finds no beat."""
+"""The grid's period for music in which the tracker finds no beat."""
 
 
-def _settled(beat_frames: np.ndarray, rises: np.ndarray) -> np.ndarray:
-    """The tracker predicts each beat unheard. Hindsight moves it to where its neighbours peak."""
+def _aligned(beat_frames: np.ndarray, rises: np.ndarray) -> np.ndarray:
+    """Move each beat, which was only predicted, to where it and its neighbours meet onsets."""
     strength = np.square((rises / (rises.mean(axis=0) + 1e-6)).sum(axis=1))
-    reach = int(SETTLING_REACH_BEATS * np.median(np.diff(beat_frames)))
+    reach = int(ALIGNMENT_REACH_BEATS * np.median(np.diff(beat_frames)))
     shifts = np.arange(-reach, reach + 1)
     around = np.interp(beat_frames[:, None] + shifts, np.arange(len(rises)), strength)
     around /= around.mean(axis=1, keepdims=True) + 1e-3
-    votes = ndimage.uniform_filter1d(around, SETTLING_SPAN_BEATS, axis=0)
+    votes = ndimage.uniform_filter1d(around, ALIGNMENT_SPAN_BEATS, axis=0)
     return beat_frames + shifts[votes.argmax(axis=1)]
 
 
@@ -28,7 +28,7 @@ def beat_grid(passage: Passage) -> tuple[np.ndarray, np.ndarray]:
     """Squared rises by (step, wide band), and each beat's place in its bar, or 0."""
     rises = np.maximum(passage.changes, 0).astype(float)
     if len(passage.beat_frames) >= LEAST_BEATS:
-        beat_frames, beat_in_bar = _settled(passage.beat_frames, rises), passage.beat_in_bar
+        beat_frames, beat_in_bar = _aligned(passage.beat_frames, rises), passage.beat_in_bar
     else:
         beat_frames = np.arange(0, len(rises), FALLBACK_PERIOD_S * FRAME_RATE_HZ)
         beat_in_bar = np.zeros(len(beat_frames))

@@ -27,7 +27,7 @@ class Labelled:
     """Its path within the folder."""
     labels: frozenset[str]
     key: int
-    """The same for every copy of the file."""
+    """A hash of the content, which every copy of the file shares."""
 
     def __str__(self) -> str:
         return str(self.path)

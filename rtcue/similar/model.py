@@ -13,29 +13,29 @@ from rtcue.errors import RtcueError
 from rtcue.files.writing import check_output, whole_file
 
 FORMAT_VERSION = 1
-"""Goes up when the file changes, or the patterns that its networks were trained on."""
+"""Raise this when the file's layout changes, or the patterns that its networks take."""
 SHIPPED = Path(__file__).with_name("model.npz")
 
 
-class Reading(NamedTuple):
+class Embedding(NamedTuple):
     """Which network a vector comes from, and whether from its hidden layer or its outputs."""
 
     pattern: str
     hidden: bool
 
 
-READINGS = {
-    "timbre": Reading("texture", hidden=True),
-    "timbre_outputs": Reading("texture", hidden=False),
-    "timbre_paper": Reading("timbre_trap", hidden=False),
-    "timbre_paper_hidden": Reading("timbre_trap", hidden=True),
-    "rhythm": Reading("rhythm_trap", hidden=False),
-    "rhythm_hidden": Reading("rhythm_trap", hidden=True),
-    "rhythm_beat_synchronous": Reading("bar", hidden=True),
-    "rhythm_beat_synchronous_outputs": Reading("bar", hidden=False),
+EMBEDDINGS = {
+    "timbre": Embedding("texture", hidden=True),
+    "timbre_outputs": Embedding("texture", hidden=False),
+    "timbre_paper": Embedding("timbre_trap", hidden=False),
+    "timbre_paper_hidden": Embedding("timbre_trap", hidden=True),
+    "rhythm": Embedding("rhythm_trap", hidden=False),
+    "rhythm_hidden": Embedding("rhythm_trap", hidden=True),
+    "rhythm_beat_synchronous": Embedding("bar", hidden=True),
+    "rhythm_beat_synchronous_outputs": Embedding("bar", hidden=False),
 }
 SEARCHED = {"timbre": "timbre", "rhythm": "rhythm_beat_synchronous"}
-"""The reading behind each aspect that an index is searched by."""
+"""The embedding behind each aspect that an index is searched by."""
 
 
 def affine(rows: np.ndarray, layer: np.ndarray) -> np.ndarray:
@@ -110,7 +110,7 @@ def load_model(path: Path | None = None) -> Model:
                 )
             networks = {
                 name: Network(*(file[f"{name}.{field}"] for field in Network._fields))
-                for name in {reading.pattern for reading in READINGS.values()}
+                for name in {embedding.pattern for embedding in EMBEDDINGS.values()}
             }
             if all(network.is_sound for network in networks.values()):
                 return Model(networks, frozenset(file["trained_on"].tolist()))

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import ndimage
 
-from rtcue.similar.hearing import FRAME_RATE_HZ, MIN_INTER_ONSET_S
+from rtcue.similar.auditory import FRAME_RATE_HZ, MIN_INTER_ONSET_S
 
 CONTEXT_S = 1.0
 THRESHOLD_DEVIATIONS = 1.5
 FLOOR_SONES_PER_S = 10
-"""Keeps the ripple of a held tone from counting."""
+"""This keeps the ripple of a held tone from counting as onsets."""
 
 
 def find_onsets(changes: np.ndarray) -> np.ndarray:
@@ -23,7 +23,7 @@ def find_onsets(changes: np.ndarray) -> np.ndarray:
     is_peak = (rises > threshold) & (rises == ndimage.maximum_filter1d(rises, 3, axis=0))
     strength = (rises * is_peak).sum(axis=1)
 
-    # The strongest peak of each cluster stands for it.
+    # Of peaks that are closer than the shortest inter-onset interval, only the strongest is kept.
     reach = int(MIN_INTER_ONSET_S * FRAME_RATE_HZ)
     is_taken, onsets = np.zeros(len(strength), bool), []
     for frame in np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)].tolist():

@@ -1,4 +1,4 @@
-"""Listening to a file a minute at a time, so that a long mix needs no more memory than a song."""
+"""Analysing a file a minute at a time, so that a long mix needs no more memory than a song."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from rtcue.config.tracker import TrackerSettings
 from rtcue.errors import RtcueError
 from rtcue.evaluation.progress import say_if_compiling
 from rtcue.files.audio import AudioFile, resample, to_mono
-from rtcue.similar import hearing
+from rtcue.similar import auditory
 from rtcue.similar.onsets import find_onsets
 from rtcue.tracker import Tracker
 
@@ -21,10 +21,10 @@ SILENCE_DB = -70
 
 @dataclass(frozen=True)
 class Passage:
-    """What was heard in a stretch of a song. Frames count at `hearing.FRAME_RATE_HZ`."""
+    """The features of a stretch of a song. Frames count at `auditory.FRAME_RATE_HZ`."""
 
     audio: np.ndarray
-    """At `hearing.RATE_HZ`, scaled to a root mean square of 1."""
+    """At `auditory.RATE_HZ`, scaled to a root mean square of 1."""
     loudness: np.ndarray
     changes: np.ndarray
     onset_frames: np.ndarray
@@ -35,7 +35,7 @@ class Passage:
 
 def _new_tracker() -> Tracker:
     """No preset is read, so the user's own cannot change an index."""
-    return Tracker(hearing.RATE_HZ, TrackerSettings(lead_ms=0))
+    return Tracker(auditory.RATE_HZ, TrackerSettings(lead_ms=0))
 
 
 def load_tracker() -> None:
@@ -47,18 +47,18 @@ def load_tracker() -> None:
 def _passage(audio: np.ndarray, tracker: Tracker) -> Passage | None:
     start_s = tracker.status.time_s
     beats = tracker.process(audio)
-    if len(audio) < SHORTEST_S * hearing.RATE_HZ:
+    if len(audio) < SHORTEST_S * auditory.RATE_HZ:
         return None
     if (level := float(audio.std(dtype=float))) < 10 ** (SILENCE_DB / 20):
         return None
     audio = (audio - audio.mean()) / np.float32(level)
-    loudness = hearing.loudness(audio)
-    changes = hearing.loudness_changes(loudness)
+    loudness = auditory.loudness(audio)
+    changes = auditory.loudness_changes(loudness)
     onset_frames = find_onsets(changes)
     if not len(onset_frames):
-        # A drone has a timbre too.
-        onset_frames = np.arange(0, len(loudness), round(hearing.FRAME_RATE_HZ))
-    rows = [((b.time_s - start_s) * hearing.FRAME_RATE_HZ, b.beat_in_bar, b.bpm) for b in beats]
+        # A drone has no onsets but still has a timbre, so it is sampled once a second.
+        onset_frames = np.arange(0, len(loudness), round(auditory.FRAME_RATE_HZ))
+    rows = [((b.time_s - start_s) * auditory.FRAME_RATE_HZ, b.beat_in_bar, b.bpm) for b in beats]
     return Passage(audio, loudness, changes, onset_frames, *np.reshape(rows, (-1, 3)).T)
 
 
@@ -67,7 +67,7 @@ def passages(path: Path) -> Iterator[Passage]:
     tracker, count = _new_tracker(), 0
     with AudioFile(path) as file:
         for block in file.blocks(PASSAGE_S * file.rate_hz):
-            audio = resample(to_mono(block), file.rate_hz, hearing.RATE_HZ)
+            audio = resample(to_mono(block), file.rate_hz, auditory.RATE_HZ)
             if passage := _passage(audio, tracker):
                 count += 1
                 yield passage

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from rtcue.similar.auditory import FRAME_RATE_HZ, HOP_SAMPLES, RATE_HZ, cepstra, power_spectra
 from rtcue.similar.beat_grid import STEPS_PER_BEAT, beat_grid
-from rtcue.similar.hearing import FRAME_RATE_HZ, HOP_SAMPLES, RATE_HZ, cepstra, power_spectra
 from rtcue.similar.passages import Passage
 
 TIMBRE_S, TIMBRE_MODULATIONS_HZ = 0.25, (4, 100)
@@ -86,7 +86,7 @@ def rhythm_trap(passage: Passage) -> np.ndarray:
 
 
 def _balanced(windows: np.ndarray) -> np.ndarray:
-    """Each band of (pattern, band, step) at nearly one size, so that the mix matters little."""
+    """Normalise each band of (pattern, band, step), so that the mix's balance matters little."""
     sizes = np.linalg.norm(windows, axis=2, keepdims=True)
     return windows / (sizes + 0.1 * sizes.mean(axis=1, keepdims=True) + 1e-6)
 

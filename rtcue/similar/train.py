@@ -24,7 +24,7 @@ class Design(NamedTuple):
     features: int
     """How many components of the hidden layer are kept."""
     standardised: bool
-    """For a pattern whose parts have different units."""
+    """Whether to scale each input to unit variance, because they have different units."""
 
 
 DESIGNS = {
@@ -34,7 +34,7 @@ DESIGNS = {
     "bar": Design(32, 256, 32, standardised=False),
 }
 PATTERNS_A_SONG = 48
-# Past this, each song gives fewer, so that memory and fitting time stop growing with the folder.
+# Above this total each song gives fewer patterns, so that memory and fitting time stop growing.
 MOST_PATTERNS = 50_000
 EPOCHS, BATCH, LEAST_STEPS = 8, 256, 50
 LEARNING_RATE, WEIGHT_DECAY = 2e-3, 1.0
@@ -86,7 +86,7 @@ def fit_network(patterns: np.ndarray, has_label: np.ndarray, design: Design, see
     scale = patterns.std(axis=0) + 1e-3 if design.standardised else np.ones_like(centre)
     centred = patterns - centre
     pca = _pca(centred / scale, design.whitened)
-    # The floor keeps directions that a small training set never varied from being blown up.
+    # Without the floor, whitening would amplify directions in which a small set never varied.
     spread = np.sqrt(pca.explained_variance_ + 1e-5 * pca.explained_variance_[0] + 1e-12)
     whitening = pca.components_.T / spread / scale[:, None]
 
@@ -99,7 +99,7 @@ def fit_network(patterns: np.ndarray, has_label: np.ndarray, design: Design, see
         random_state=seed % 2**32,
     )
     with warnings.catch_warnings():
-        # Stopping before convergence is what keeps it from learning the songs by heart.
+        # Training stops early on purpose, which keeps the network from overfitting.
         warnings.simplefilter("ignore", ConvergenceWarning)
         # scikit-learn turns Ctrl-C into this warning, and returns a half-trained network.
         warnings.filterwarnings("error", "Training interrupted")

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 import soxr
 
-from rtcue.similar import hearing, patterns
-from rtcue.similar.hearing import FRAME_RATE_HZ, RATE_HZ
+from rtcue.similar import auditory, patterns
+from rtcue.similar.auditory import FRAME_RATE_HZ, RATE_HZ
 from rtcue.similar.model import load_model
 from rtcue.similar.onsets import find_onsets
 from rtcue.similar.passages import passages
@@ -22,7 +22,7 @@ def tone(hz):
 
 
 def onsets_s(audio):
-    changes = hearing.loudness_changes(hearing.loudness(audio / audio.std()))
+    changes = auditory.loudness_changes(auditory.loudness(audio / audio.std()))
     return find_onsets(changes) / FRAME_RATE_HZ
 
 
@@ -36,16 +36,16 @@ def wav(tmp_path):
 
 
 def test_loudness_is_one_sone_at_40_db_and_doubles_every_ten():
-    assert hearing.sones(np.array([0.0, 40, 50, 70])) == pytest.approx([0, 1, 2, 8])
+    assert auditory.sones(np.array([0.0, 40, 50, 70])) == pytest.approx([0, 1, 2, 8])
 
 
 def test_the_ear_favours_3_khz():
-    low, middle, high = (hearing.loudness(tone(hz))[100].max() for hz in (100, 3300, 9000))
+    low, middle, high = (auditory.loudness(tone(hz))[100].max() for hz in (100, 3300, 9000))
     assert middle > 2 * max(low, high)
 
 
 def test_masking_spreads_upwards():
-    bands = hearing.loudness(tone(1500))[100]
+    bands = auditory.loudness(tone(1500))[100]
     assert bands[bands.argmax() + 3] > 2 * bands[bands.argmax() - 3]
 
 
@@ -67,7 +67,7 @@ def test_onsets_in_different_bands_merge_within_the_least_interval(gap_s, count)
 @pytest.mark.parametrize("hz", [12, 40, 90])
 def test_timbre_patterns_resolve_modulations_past_the_live_hop(wav, hz):
     (passage,) = passages(wav(0.1 * tone(3000) * (1 + 0.4 * np.sin(2 * np.pi * hz * TIMES_S))))
-    cosines = patterns.timbre_trap(passage).reshape(-1, hearing.BANDS, 49)
+    cosines = patterns.timbre_trap(passage).reshape(-1, auditory.BANDS, 49)
     strongest = np.square(cosines[len(cosines) // 2]).sum(axis=0).argmax()
     # A window of a quarter of a second resolves 4 Hz.
     assert 4 + 2 * strongest == pytest.approx(hz, abs=4)

@@ -8,6 +8,7 @@ from tools.benchmark import allocations, commands, in_process, similar
 
 ROWS = {
     "hop": in_process.hop,
+    "dry-run": in_process.dry_run,
     "rates": in_process.rates,
     "blocks": in_process.blocks,
     "slowest": in_process.slowest,
@@ -38,7 +39,7 @@ def main() -> None:
     chosen = parser.parse_args().rows or list(ROWS)
     for name in set(chosen) - ROWS.keys():
         parser.error(f"no row {name!r}; choose from {', '.join(ROWS)}")
-    # An installed package has its bytecode.
+    # An installed package has its bytecode, so the timed commands may keep theirs.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in chosen:

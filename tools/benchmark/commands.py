@@ -60,7 +60,7 @@ def _scaling(name: str, clips: int, *flags: str) -> Iterator[Row]:
         tiny, small, large = (write_corpus(folder / str(n), n) for n in (2, clips // 10, clips))
 
         def job(corpus: Path, cores: int) -> None:
-            # A new place each time, since a job would resume from an old one.
+            # Each run writes to a new place, since a job would resume from an old one.
             out = [flag.format(out=folder / secrets.token_hex(4)) for flag in flags]
             run(*RTCUE, *name.split(), corpus, "--jobs", cores, *out)
 

@@ -56,6 +56,17 @@ def hop() -> Iterator[Row]:
         )
 
 
+def dry_run() -> Iterator[Row]:
+    """DryRun.process, which adds the clock and its MIDI bytes to the tracker."""
+    jobs = {
+        frames: _feeder(rtcue.DryRun(RATE_HZ).process, _blocks(music().samples, frames))
+        for frames in (HOP_SAMPLES, 4096)
+    }
+    for frames, took_s in interleaved(jobs, 3, time.thread_time).items():
+        what = f"DryRun, {frames} frames"
+        yield Row(what, f"{took_s:.2f} s", CLIP_S / took_s, "x real time", 100, None, True)
+
+
 def rates() -> Iterator[Row]:
     """Stereo at 48 and 96 kHz, against mono hops at 44.1 kHz."""
     for preset in ("default", "light"):

@@ -1,4 +1,4 @@
-"""A fair chance for a tracker that reports beats only as they happen."""
+"""Predicted beats for a tracker that reports beats only as they happen."""
 
 from collections.abc import Sequence
 

@@ -16,14 +16,14 @@ class Best(NamedTuple):
 
 
 def best_of(accuracies: np.ndarray, overall: np.ndarray) -> Best:
-    """A tie goes to the cue that is better overall, so that ties do not pass for variety."""
+    """A tie goes to the cue that is better overall, so ties do not inflate the count of winners."""
     tied = np.flatnonzero(accuracies == accuracies.max())
     winner = tied[np.argmax(overall[tied])]
     return Best(CUE_NAMES[winner], float(accuracies[winner]), len(tied))
 
 
 class BestCues:
-    """Of an analysis that has at least one piece."""
+    """The best cues of an analysis, which must have at least one piece."""
 
     def __init__(self, analysis: Analysis) -> None:
         means, by_cue = analysis.cue_means, analysis.by_cue
@@ -36,4 +36,4 @@ class BestCues:
         self.winners = len({best.cue for best in self.by_piece})
         """How many cues are the best for some piece."""
         self.pieces_won = np.sum(by_cue == by_cue.max(axis=1, keepdims=True), axis=0)
-        """For each cue, with every tie counted as a win."""
+        """How many pieces each cue wins, with every tie counted as a win."""

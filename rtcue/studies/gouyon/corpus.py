@@ -86,7 +86,7 @@ def open_corpus(
             TemporaryFile(dir=place).close()
     except OSError as error:
         raise RtcueError(f"{out}: cannot be the output folder ({error.strerror})") from None
-    # Hidden, so that a later run on a folder that holds `out` does not take it for music.
+    # The folder is hidden, so that a later run on a folder around `out` does not take it for music.
     clips = clips or _synthesise(cache / ".synthesised")
     if pieces:
         chosen = np.random.default_rng(seed).permutation(len(clips))[:pieces]

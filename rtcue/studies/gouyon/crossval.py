@@ -40,7 +40,7 @@ def cross_validate(
             np.empty(len(training), f32),
             right[fold],
         )
-    # Rounded, so that equal accuracies tie exactly.
+    # The result is rounded, so that equal accuracies tie exactly.
     return np.round(100 * np.mean(right / np.bincount(folds)[:, None], axis=0), 9)
 
 

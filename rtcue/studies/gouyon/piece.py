@@ -40,7 +40,7 @@ class Piece(NamedTuple):
 
 
 def faulty(skipped: Sequence[Skipped]) -> list[Skipped]:
-    """Those that were left out for another cause than the rule on short pieces."""
+    """The files that were left out for any cause but being too short."""
     return [file for file in skipped if _TOO_SHORT not in file.cause]
 
 
@@ -50,7 +50,7 @@ def compile_kernels() -> None:
 
 
 def _rng(seed: int, stage: int, name: str) -> np.random.Generator:
-    """A piece has its own stream, so its result is the same whatever else is in the folder."""
+    """Each piece has its own random stream, so other pieces do not change its result."""
     return np.random.default_rng([seed, stage, *os.fsencode(name)])
 
 

@@ -97,7 +97,7 @@ class Analysis:
         return effects, Effect(error_degrees, error, np.nan, np.nan)
 
     def compare(self, first: str, second: str) -> Contrast:
-        """Two feature sets."""
+        """Compare two feature sets."""
         ours, theirs = (self.by_set[:, SET_NAMES.index(name)] for name in (first, second))
         by_piece = _p_value(stats.ttest_rel, ours, theirs)
         return self._contrast(first, second, ours, theirs, by_piece, len(SET_NAMES))

@@ -32,7 +32,7 @@ class TrackedPiece(NamedTuple):
     scores: np.ndarray
     """(measure, mode, feature set)."""
     accuracy: np.ndarray
-    """Of classification: (task, feature set)."""
+    """The classifier's accuracy, by (task, feature set)."""
 
 
 def _settings(columns: list[int], selection: bool) -> TrackerSettings:

@@ -25,7 +25,7 @@ from rtcue.studies.gouyon.tracking_piece import (
 from rtcue.studies.report import Claim, as_text
 
 _EVERY_CUE = SET_NAMES.index("FS17")
-# With fewer, a bootstrap interval is far too narrow to judge by.
+# With fewer pieces, a bootstrap interval is far too narrow to judge by.
 _FEWEST_PIECES = 10
 
 
@@ -51,7 +51,7 @@ class TrackingStudy:
         return {mode: list(map(paired_interval, self.f[mode].T, off)) for mode in MODES[1:]}
 
     def mean_accuracy(self, task: str) -> np.ndarray:
-        """Of each set, over the pieces that have one."""
+        """Each set's mean accuracy, over the pieces that have one."""
         return np.ma.masked_invalid(self.accuracy[task]).mean(axis=0).filled(np.nan)
 
     def prediction(self, task: str) -> dict[str, tuple[float, float]]:

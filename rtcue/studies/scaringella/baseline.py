@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rtcue.similar.hearing import cepstra, power_spectra
+from rtcue.similar.auditory import cepstra, power_spectra
 from rtcue.similar.passages import Passage
 
 COEFFICIENTS = 20
 WINDOW_SAMPLES, HOP_SAMPLES, BANDS = 512, 256, 40
 POWER_FLOOR = 1e-8
 RIDGE = 1e-4
-"""Keeps the covariance of a steady tone invertible."""
+"""This keeps the covariance of a steady tone invertible."""
 
 
 def mfcc_moments(passage: Passage) -> np.ndarray:

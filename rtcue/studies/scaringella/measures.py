@@ -12,7 +12,7 @@ FOLDS = 10
 _QUERIES_AT_ONCE = 256
 
 Similarity = Callable[[slice], np.ndarray]
-"""From some songs to all songs; higher is nearer."""
+"""Gives the similarity of some songs to all songs, where higher is nearer."""
 
 
 class Scores(NamedTuple):
@@ -21,7 +21,7 @@ class Scores(NamedTuple):
     precision: np.ndarray
     """(song, rank)"""
     accuracy: np.ndarray
-    """Of its nearest neighbour in the other folds."""
+    """Whether each song's nearest neighbour in the other folds shares a label with it."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Collection:
 
     @cached_property
     def folds(self) -> np.ndarray:
-        """Each label's songs are dealt round the folds at random."""
+        """Stratified folds: each label's songs are spread evenly over them, at random."""
         chance = np.random.default_rng(self.seed).random(len(self.has_label))
         return np.argsort(np.lexsort([chance, self.has_label.argmax(axis=1)])) % FOLDS
 

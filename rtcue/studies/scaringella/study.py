@@ -14,7 +14,7 @@ from rtcue.evaluation.intervals import Interval, mean_interval, paired_interval
 from rtcue.files.writing import check_output
 from rtcue.similar.analysis import current_analysis
 from rtcue.similar.labels import Labelled, find_labelled, label_matrix
-from rtcue.similar.model import READINGS, SEARCHED, Model
+from rtcue.similar.model import EMBEDDINGS, SEARCHED, Model
 from rtcue.similar.passages import Passage, load_tracker, passages
 from rtcue.similar.song import summarise
 from rtcue.studies.cache import Arrays, cached
@@ -48,14 +48,14 @@ class RetrievalStudy:
         return [mean_interval(values) for values in (*precision.T, accuracy)]
 
     def gain(self, model: str, over: str) -> Interval:
-        """In precision at 1, query by query."""
+        """The paired difference in precision at 1."""
         return paired_interval(*(self.scores[name].precision[:, 0] for name in (model, over)))
 
     def by_label(self, values: np.ndarray) -> list[Interval]:
         return [mean_interval(values[members]) for members in self.collection.has_label.T]
 
 
-def _listen(path: Path, model: Model) -> Arrays:
+def _analyse(path: Path, model: Model) -> Arrays:
     moments = []
 
     def heard() -> Iterator[Passage]:
@@ -63,28 +63,28 @@ def _listen(path: Path, model: Model) -> Arrays:
             moments.append(mfcc_moments(passage))
             yield passage
 
-    return summarise(heard(), model, READINGS).vectors | {"moments": np.sum(moments, axis=0)}
+    return summarise(heard(), model, EMBEDDINGS).vectors | {"moments": np.sum(moments, axis=0)}
 
 
 def _measure(song: Labelled, model: Model, cache: Path) -> Arrays:
     inputs = [model.digest, current_analysis()]
-    return cached(cache, f"retrieval {song.key}", inputs, lambda: _listen(song.path, model))
+    return cached(cache, f"retrieval {song.key}", inputs, lambda: _analyse(song.path, model))
 
 
 def _similarities(songs: Sequence[Arrays]) -> dict[str, Similarity]:
-    def cosine(*readings: str) -> Similarity:
-        vectors = np.array([np.hstack([song[name] for name in readings]) for song in songs])
+    def cosine(*embeddings: str) -> Similarity:
+        vectors = np.array([np.hstack([song[name] for name in embeddings]) for song in songs])
         return lambda rows: vectors[rows] @ vectors.T
 
     divergence = symmetric_kl(np.array([song["moments"] for song in songs]))
-    return {name: cosine(name) for name in READINGS} | {
+    return {name: cosine(name) for name in EMBEDDINGS} | {
         "both": cosine(*SEARCHED.values()),
         "mfcc_gaussian": lambda rows: -divergence(rows),
     }
 
 
 def _performers(songs: Sequence[Labelled], pattern: re.Pattern[str]) -> np.ndarray:
-    """A number for each. A song whose name gives none is its own performer."""
+    """A number for each song's performer. A song whose name shows none gets a number of its own."""
     numbers: dict[object, int] = {}
     found = (pattern.search(song.name) for song in songs)
     names = [((m and m[min(pattern.groups, 1)]) or "").casefold() or n for n, m in enumerate(found)]
