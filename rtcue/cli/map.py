@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rtcue.cli.options import MaxBpm, MinBpm, Preset, tracker_settings
+from rtcue.cli.options import Force, MaxBpm, MinBpm, Preset, tracker_settings
 
 if TYPE_CHECKING:
     from rtcue.evaluation.replay import Replay
@@ -47,6 +47,7 @@ def command(
         list[str] | None,
         typer.Option("--channels", metavar="LIST", help="Channels to hear, such as 7, 1,2 or 3-6."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Find a file's beats and bars with hindsight, and print them or write a tempo map."""
     from rtcue.config.preset import preset_path
@@ -64,7 +65,7 @@ def command(
     inputs = [file, preset_path(preset or "default"), *(recording.paths if recording else ())]
     inputs += [corrected] if corrected else []
     for path in outputs or ():
-        check_output(path, inputs)
+        check_output(path, inputs, force)
         exporter(path)
     with AudioFile(recording.audio_path if recording else file) as audio:
         from rtcue.evaluation.exports.beat_map import map_file

@@ -71,3 +71,11 @@ def test_a_mistake_is_one_line(run_rtcue, music, arguments, cause):
     status, _, err = run_rtcue("map", "song.wav", *arguments)
     assert (status, err.count("\n")) == (1, 1)
     assert cause in err
+
+
+def test_the_songs_own_annotation_is_replaced_only_by_force(run_rtcue, music, tmp_path):
+    (tmp_path / "song.beats").write_text("1\n2\n")
+    assert run_rtcue("map", "song.wav", "-o", "song.beats").status == 1
+    assert (tmp_path / "song.beats").read_text() == "1\n2\n"
+    assert run_rtcue("map", "song.wav", "-o", "song.beats", "--force").status == 0
+    assert len(read_annotation("song.beats").beats_s) == len(music.beats_s)
