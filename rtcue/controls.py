@@ -180,10 +180,13 @@ class Configure(SettingsControl):
 
 
 @dataclass(frozen=True)
-class Start(Control):
+class Start(TrackerControl):
     """Start the followers from the top, on the next downbeat."""
 
     name = "start"
+
+    def apply(self, tracker: "Tracker", at_s: float) -> None:
+        tracker.keep_count()
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Beat:
     """0 if unknown."""
     decided_s: float = 0.0
     """How much audio had been heard when this beat was decided."""
+    number: int = 0
+    """Counts from 1 after a count-in; 0 in a song that started by itself."""
 
 
 class RankedCue(NamedTuple):
@@ -55,3 +57,11 @@ class Status:
     held: bool
     cues: tuple[RankedCue, ...]
     """Best first."""
+    next_number: int = 0
+    """The `number` of the beat that falls next."""
+    expected_bpm: float = 0.0
+    """The tempo that the song is said to be at; 0 if none is."""
+    songs: int = 0
+    """How many songs have begun."""
+    count_ins: int = 0
+    """How many count-ins there have been, by taps or by stick clicks."""

@@ -10,6 +10,7 @@ from rtcue.cli.options import Annotations, Jobs, LeadMs, MaxBpm, MinBpm, Preset,
 EXAMPLE = """
 rtcue evaluate music
 rtcue evaluate music --room --lead-ms 50 --json
+rtcue evaluate songs --follower --count-in
 """
 
 
@@ -33,6 +34,16 @@ def command(
     joined: Annotated[
         bool, typer.Option("--joined", help="Play the clips as one stream, with no reset.")
     ] = False,
+    follower: Annotated[
+        bool, typer.Option("--follower", help="Score what a sequencer on the MIDI clock plays.")
+    ] = False,
+    count_in: Annotated[
+        bool, typer.Option("--count-in", help="With --follower: count each song in by four taps.")
+    ] = False,
+    hindsight: Annotated[
+        bool,
+        typer.Option("--hindsight", help="Score `rtcue map`, which hears each clip whole."),
+    ] = False,
     annotations: Annotations = None,
     jobs: Jobs = 0,
     scheduler: Scheduler = None,
@@ -50,20 +61,38 @@ def command(
 
     if joined and scheduler:
         raise RtcueError("--joined is one stream on one core; leave out --scheduler")
+    if count_in and not follower:
+        raise RtcueError("--count-in starts a follower; add --follower")
+    if follower and (clock or joined):
+        raise RtcueError("--follower plays each song by itself; leave out --clock and --joined")
+    if hindsight and (clock or joined or follower or lead_ms is not None):
+        raise RtcueError("--hindsight scores a map, which has no clock, lead, stream or follower")
     settings = tracker_settings(preset, lead_ms=lead_ms, min_bpm=min_bpm, max_bpm=max_bpm)
     clips = find_clips(folder, annotations)
 
     from rtcue.evaluation.evaluate import evaluate_clips
     from rtcue.evaluation.folder_map import FolderMap, exit_status
     from rtcue.evaluation.progress import say_if_compiling
+    from rtcue.evaluation.summary import Evaluation
 
     say_if_compiling()
-    conditions = {"room": room, "clock": clock, "joined": joined}
-    result = evaluate_clips(clips, settings, **conditions, folder_map=FolderMap(jobs, scheduler))
+    folder_map = FolderMap(jobs, scheduler)
+    conditions = {"room": room, "clock": clock, "joined": joined, "hindsight": hindsight}
+    result: Evaluation
+    if follower:
+        from rtcue.evaluation.follower import evaluate_follower
+
+        result = evaluate_follower(
+            clips, settings, count_in=count_in, room=room, folder_map=folder_map
+        )
+    else:
+        result = evaluate_clips(clips, settings, **conditions, folder_map=folder_map)
+    conditions |= {"follower": follower, "count_in": count_in}
     if as_json:
         print(json.dumps(conditions | {"tracker": asdict(settings)} | result.to_json(), indent=1))
     else:
-        chosen = "".join(f", --{name}" for name, on in conditions.items() if on)
-        print(f"Preset {preset or 'default'}, lead {settings.lead_ms:g} ms{chosen}")
+        chosen = "".join(f", --{name}" for name, on in conditions.items() if on).replace("_", "-")
+        lead = "" if hindsight else f", lead {settings.lead_ms:g} ms"
+        print(f"Preset {preset or 'default'}{lead}{chosen}")
         print(result.table())
     raise typer.Exit(exit_status(result.skipped))

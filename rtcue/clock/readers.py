@@ -21,7 +21,8 @@ def guess_after(beat: Beat, after_s: float) -> Beat:
     steps = max(math.floor((after_s - beat.time_s) * beat.bpm / 60), 0) + 1
     place = (beat.beat_in_bar + steps - 1) % beat.beats_per_bar + 1 if beat.beat_in_bar else 0
     time_s = beat.time_s + steps * 60 / beat.bpm
-    return replace(beat, time_s=time_s, beat_in_bar=place, confidence=0.8 * beat.confidence)
+    number, confidence = beat.number and beat.number + steps, 0.8 * beat.confidence
+    return replace(beat, time_s=time_s, beat_in_bar=place, confidence=confidence, number=number)
 
 
 class BeatReader:
@@ -35,13 +36,15 @@ class BeatReader:
         after_s = now_s - _STALE_S
         if last and last not in schedule.beats:
             # The last beat was extrapolated, so the tracker's own version of it is skipped.
-            after_s = max(after_s, last.time_s + 0.4 * 60 / last.bpm)
+            bpm = max(beat.bpm for beat in (last, *schedule.beats[-1:]))
+            after_s = max(after_s, last.time_s + 0.4 * 60 / bpm)
         elif last:
             after_s = max(after_s, last.time_s)
         for beat in schedule.beats:
             if beat.time_s > after_s:
                 return beat
-        if last is None or schedule.lock is Lock.LISTENING:
+        # A schedule with no beats belongs to a new song, which the last beat says nothing about.
+        if last is None or not schedule.beats or schedule.lock is Lock.LISTENING:
             return None
         guess = guess_after(last, max(after_s, schedule.decided_until_s))
         return guess if guess.time_s < schedule.decided_until_s + _LONGEST_GUESS_S else None
@@ -84,9 +87,9 @@ class Follower:
 
     def _wanted_origin(self, schedule: Schedule) -> int | None:
         run = schedule.run
-        if run is None:
-            return None
         beat, within = divmod(self.tick, TICKS_PER_BEAT)
+        if run is None or run.is_over(beat):
+            return None
         if within or beat < run.first_beat or run.bars.beat_in_bar(beat) != 1:
             return self._origin_beat
         return run.origin_beat if schedule.confidence >= self._min_confidence else None

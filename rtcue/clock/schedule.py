@@ -36,10 +36,17 @@ class Run(NamedTuple):
     first_beat: int
     origin_beat: int
     beats_per_bar: int
+    is_by_hand: bool = False
+    """Whether a count-in or a control began it."""
+    song_bars: int = 0
+    """The song's length, after which followers stop; 0 if it has none."""
 
     @property
     def bars(self) -> Bars:
         return Bars(self.first_beat, self.beats_per_bar)
+
+    def is_over(self, position: float) -> bool:
+        return 0 < self.song_bars * self.beats_per_bar <= position - self.origin_beat
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +70,8 @@ class Schedule:
     """The tracker will add no beat before this time."""
     origin_s: float = 0.0
     """What to add to these times to get `time.perf_counter()`."""
+    armed: bool = False
+    """Whether followers that are stopped will start by themselves."""
 
     def on_host(self) -> "Schedule":
         """The same in `time.perf_counter()` seconds."""

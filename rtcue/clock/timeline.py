@@ -12,6 +12,7 @@ BEND_LIMIT = 0.5
 _SHORTEST_BEND_BEATS = 0.5
 # Outputs with a positive offset read the timeline in the past.
 _KEPT_S = 3.0
+_FASTEST_MEETING = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +43,28 @@ class Timeline:
             (*self.knots_s[kept], from_s), (*self.knots_beats[kept], self.beat_at(from_s)), bpm
         )
 
-    def steered(self, from_s: float, beat_s: float, bpm: float) -> tuple["Timeline", int]:
+    def meeting(self, from_s: float, beat_s: float, bpm: float) -> tuple["Timeline", int]:
+        """As `steered`, but on time for that very beat, however far it has to bend."""
+        base = self.at_tempo(from_s, bpm)
+        position, ahead_beats = base.knots_beats[-1], (beat_s - from_s) * bpm / 60
+        count = max(round(position + ahead_beats), math.ceil(position + ahead_beats / 3))
+        if count - position > _FASTEST_MEETING * ahead_beats or ahead_beats <= 0:
+            return self.steered(from_s, beat_s, bpm)
+        return Timeline((*base.knots_s, beat_s), (*base.knots_beats, float(count)), bpm), count
+
+    def steered(
+        self, from_s: float, beat_s: float, bpm: float, count: int | None = None
+    ) -> tuple["Timeline", int]:
         """Bend from `from_s` to meet the beats that fall at `beat_s` and at `bpm` after it.
 
-        Returns the new timeline, and the clock's beat that stands for the one at `beat_s`.
+        Returns the new timeline, and the clock's beat that stands for the one at `beat_s`. That
+        is the nearest, unless `count` names one.
         """
         base = self.at_tempo(from_s, bpm)
         period_s = 60 / bpm
         ahead_beats = (beat_s - from_s) / period_s
         reached = base.knots_beats[-1] + ahead_beats
-        count = round(reached)
+        count = round(reached) if count is None else count
         bend_beats = max(abs(count - reached) / BEND_LIMIT, _SHORTEST_BEND_BEATS)
         later = math.ceil(bend_beats - ahead_beats)
         knots = [(beat_s + later * period_s, float(count + later))]

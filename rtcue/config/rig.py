@@ -4,18 +4,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, get_type_hints
 
-from rtcue.config.tables import read_table
+from rtcue.config.tables import read_table, read_value, unknown
 from rtcue.config.tracker import (
     BAR_LIMITS_BEATS,
     MAX_CHANNELS,
     TEMPO_LIMITS_BPM,
+    TrackerSettings,
     check_range,
 )
 from rtcue.errors import RtcueError
 
 OFFSET_LIMITS_MS = (-400, 400)
+MAX_SONG_BARS = 10_000
+_WIDEST_RANGE = TrackerSettings(min_bpm=TEMPO_LIMITS_BPM[0], max_bpm=TEMPO_LIMITS_BPM[1])
 
 
 class TransportMode(StrEnum):
@@ -27,7 +30,7 @@ class TransportMode(StrEnum):
 
 
 def parse_channels(text: str) -> tuple[int, ...]:
-    """From a list such as `7`, `1,2` or `3-6`."""
+    """Read a list such as `7`, `1,2` or `3-6`."""
     channels: list[int] = []
     for item in text.replace(",", " ").split():
         span = re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", item)
@@ -95,9 +98,33 @@ class Song:
     """0 keeps the preset's."""
     preset: str = ""
     """Whose tracker settings to use. Empty keeps those of the set list's own file."""
+    bars: int = 0
+    """The song's length, after which the followers stop; 0 plays on until the band stops."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Tracker settings for this song alone. A file has them beside the other keys."""
 
     def __post_init__(self) -> None:
         if self.bpm:
             check_range("bpm", self.bpm, TEMPO_LIMITS_BPM)
         if self.beats_per_bar:
             check_range("beats_per_bar", self.beats_per_bar, BAR_LIMITS_BEATS)
+        check_range("bars", self.bars, (0, MAX_SONG_BARS))
+
+    @property
+    def tracker_changes(self) -> dict[str, Any]:
+        return self.options | ({"beats_per_bar": self.beats_per_bar} if self.beats_per_bar else {})
+
+    @classmethod
+    def read(cls, table: Mapping[str, Any]) -> "Song":
+        """Build from a table in which the song's keys and tracker settings stand side by side."""
+        own_keys = [each.name for each in fields(cls) if each.name != "options"]
+        kinds = get_type_hints(TrackerSettings)
+        tracker = {}
+        for key in table.keys() - own_keys:
+            if key not in kinds:
+                raise unknown("key", key, list(dict.fromkeys([*own_keys, *kinds])))
+            tracker[key] = read_value(kinds[key], table[key], key)
+        # The range is checked as a whole once the song's other settings are known.
+        replace(_WIDEST_RANGE, **tracker)
+        own = {key: table[key] for key in own_keys if key in table}
+        return replace(read_table(cls, own), options=tracker)

@@ -1,8 +1,10 @@
 """The settings of the tracker itself: the `[tracker]` table of a preset."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from numbers import Real
 
+from rtcue.config.tables import read_value
 from rtcue.errors import RtcueError
 
 RATE_LIMITS_HZ = (8_000, 192_000)
@@ -10,6 +12,7 @@ TEMPO_LIMITS_BPM = (40, 280)
 LEAD_LIMITS_MS = (0, 500)
 BAR_LIMITS_BEATS = (2, 12)
 NUDGE_LIMITS_MS = (-250, 250)
+COAST_LIMITS_S = (1, 600)
 MAX_CHANNELS = 64
 
 
@@ -20,9 +23,23 @@ def check_range(name: str, value: object, limits: tuple[float, float]) -> None:
         raise RtcueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
 
 
+def can_scale(bpm: float, factor: float) -> bool:
+    """Whether a tracked tempo, so multiplied, is within the limits, give or take its own error."""
+    return 0.995 * TEMPO_LIMITS_BPM[0] <= factor * bpm <= 1.005 * TEMPO_LIMITS_BPM[1]
+
+
+class Moves(StrEnum):
+    """Which playing followers rtcue may move to other bar lines without being asked."""
+
+    UNAIDED = "unaided"
+    """Only those that started by themselves."""
+    NEVER = "never"
+    ALWAYS = "always"
+
+
 @dataclass(frozen=True)
 class TrackerSettings:
-    """Checked on construction, so a tracker can trust them."""
+    """These are checked on construction, so a tracker can trust them."""
 
     cues: tuple[str, ...] = ("FS5", "semitones")
     """Names of cue sets or of single cues."""
@@ -37,6 +54,9 @@ class TrackerSettings:
     """0 chooses between 3 and 4 by ear."""
     tightness: float = 0.5
     """0 keeps a steady tempo, 1 follows every push and drag."""
+    coast_s: float = 9.0
+    """How long a break may last before the song has ended."""
+    moves: str = Moves.UNAIDED.value
 
     def __post_init__(self) -> None:
         # Settings are a key in a cache, and a caller may well give a list or one name.
@@ -46,6 +66,8 @@ class TrackerSettings:
         check_range("min_bpm", self.min_bpm, TEMPO_LIMITS_BPM)
         check_range("max_bpm", self.max_bpm, TEMPO_LIMITS_BPM)
         check_range("tightness", self.tightness, (0, 1))
+        check_range("coast_s", self.coast_s, COAST_LIMITS_S)
+        object.__setattr__(self, "moves", read_value(Moves, self.moves, "moves").value)
         if self.min_bpm >= self.max_bpm:
             raise RtcueError(f"min_bpm ({self.min_bpm:g}) must be below max_bpm ({self.max_bpm:g})")
         low, high = BAR_LIMITS_BEATS

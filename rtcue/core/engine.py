@@ -5,14 +5,19 @@ import numpy as np
 from rtcue.core.audio.intake import INTAKE, take
 from rtcue.core.cues import CUES, measure_cues
 from rtcue.core.decision.attack import extend_envelope
-from rtcue.core.decision.commit import DECISION, KEPT_BEATS, decide
+from rtcue.core.decision.commit import (
+    DECISION,
+    KEPT_BEATS,
+    advance,
+    beat_number,
+    commit_due_beat,
+    place_in_bar,
+)
 from rtcue.core.decision.count_in import CLICKS, COUNT_IN, COUNTED, WENT_ON, hear_count_in
-from rtcue.core.decision.echo import hear_power
 from rtcue.core.decision.grid import beats_at
-from rtcue.core.decision.lock import COASTING, LOCKED
-from rtcue.core.decision.steering import steer, take_count
+from rtcue.core.decision.steering import count_in_by_clicks, steer, withdraw_clicks
 from rtcue.core.kernel import Floats, Record, f32, inlined, inner_kernel, kernel, layout
-from rtcue.core.model.bar import hear_bar, place_in_bar
+from rtcue.core.model.estimate import read_estimate
 from rtcue.core.model.evidence import EVIDENCE_MIX, mix_evidence
 from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
 from rtcue.core.model.filter import FILTER, advance_filter
@@ -35,7 +40,6 @@ ENGINE = layout(
     count_in=COUNT_IN,
     first_hop_power=(f32, BANDS),
     uses_pitch=np.bool_,
-    expected_period_s=np.float64,
     next_frame=np.int64,
 )
 
@@ -44,12 +48,10 @@ ENGINE = layout(
 def _listen_for_count_in(e: Record, now_s: float) -> None:
     d, clicks_s = e.decision, e.count_in.clicks_s
     outcome = hear_count_in(e.count_in, e.spectrum, d.envelope, now_s)
-    if outcome == COUNTED and not d.held:
-        period_s = (clicks_s[CLICKS - 1] - clicks_s[0]) / (CLICKS - 1)
-        if d.grid.shortest_period_s <= period_s <= d.grid.longest_period_s:
-            take_count(d, e.filter, clicks_s[CLICKS - 1], period_s, now_s)
+    if outcome == COUNTED:
+        count_in_by_clicks(d, clicks_s[0], clicks_s[CLICKS - 1], now_s)
     elif outcome == WENT_ON:
-        d.bar.pinned = False
+        withdraw_clicks(d)
 
 
 @inlined
@@ -61,22 +63,19 @@ def _step(e: Record, now_s: float) -> None:
             extract_pitch_features(e.features, e.spectrum.semitone_power)
         run_network(network, e.features.values)
         selection.values[e.cues.count] = sigmoid(network.out[BEAT_OUTPUT] - f32(3))
-    beats = beats_at(d.grid, now_s)
-    hear_power(d.echo, e.spectrum.total_power)
-    weigh_cues(selection, beats, d.grid.period_s, d.estimate.support)
+    # Selection is part of the belief, so it learns from the belief's beats and not the count's.
+    rival = d.count.rival.grid
+    weigh_cues(selection, beats_at(rival, now_s), rival.period_s, d.estimate.support)
     mix_evidence(e.evidence, network.out, selection)
     advance_filter(e.filter, e.evidence.values)
     if network.blocks:
         pulse_logit, accent = network.out[PULSE_OUTPUT], network.accent
     else:
         pulse_logit, accent = selection.pulse_logit, selection.onset
-    if d.lock.state != COASTING and d.lock.pulse > 0.5:
-        counts = network.blocks > 0 and d.grid.level == 1
-        hear_bar(d.bar, beats, network.out[BAR_OUTPUT:], accent, counts)
-    if e.expected_period_s and d.lock.state != LOCKED:
-        d.grid.octave_chosen = True
-    heard_s = e.intake.samples / e.intake.resampler.rate_hz
-    decide(d, e.filter, selection, pulse_logit, now_s, heard_s)
+    places, power = network.out[BAR_OUTPUT:], e.spectrum.total_power
+    read_estimate(d.estimate, e.filter)
+    advance(d, e.filter, pulse_logit, power, places, accent, network.blocks > 0, now_s)
+    commit_due_beat(d, e.filter, selection, now_s, e.intake.samples / e.intake.resampler.rate_hz)
 
 
 @inlined
@@ -99,7 +98,7 @@ def _hop(e: Record) -> None:
 def run(engines: Floats, block: Floats, channels: int, start: int) -> int:
     """Take interleaved frames from `start` on, and return how many beats were decided.
 
-    Stops at `next_frame`, which is short of the end if more beats would overwrite unread ones.
+    This stops at `next_frame`, which is short of the end if more beats would overwrite unread ones.
     """
     e = engines[0]
     before = e.decision.decided
@@ -114,13 +113,14 @@ def run(engines: Floats, block: Floats, channels: int, start: int) -> int:
 @kernel
 def control(engines: Floats, which: int, at_s: float, amount: float) -> None:
     e = engines[0]
-    steer(e.decision, e.filter, which, at_s, amount, e.intake.hops * HOP_S)
+    steer(e.decision, which, at_s, amount, e.intake.hops * HOP_S)
 
 
 @kernel
-def position(engines: Floats, time_s: float) -> tuple[float, int, int]:
-    """The phase at a time, the place of that beat in its bar, and the bar's length."""
+def position(engines: Floats, time_s: float) -> tuple[float, int, int, int]:
+    """The phase at a time, that beat's place in its bar, the bar's length and the next number."""
     d = engines[0].decision
-    beats = beats_at(d.grid, time_s - d.nudge_s)
-    place, length = place_in_bar(d.bar, int(np.floor(beats)))
-    return min(beats % 1.0, 1 - 1e-12), place, length
+    beats = beats_at(d.count.own.grid, time_s - d.intent.nudge_s)
+    index = int(np.floor(beats))
+    place, length = place_in_bar(d, index)
+    return min(beats % 1.0, 1 - 1e-12), place, length, beat_number(d, index + 1)

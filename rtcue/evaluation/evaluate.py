@@ -18,6 +18,7 @@ from rtcue.events import Beat
 from rtcue.files.annotations import Annotation
 from rtcue.files.audio import AudioFile
 from rtcue.files.clips import Clip
+from rtcue.hindsight.mapping import map_blocks
 from rtcue.tracker import Tracker
 
 
@@ -37,17 +38,19 @@ def evaluate_clips(
     room: bool = False,
     clock: bool = False,
     joined: bool = False,
+    hindsight: bool = False,
     folder_map: FolderMap | None = None,
 ) -> Evaluation:
     """Track and score each clip with the settings' lead. One that cannot be read is skipped.
 
     `room` plays it through a poor microphone, `clock` scores every 24th MIDI tick instead of the
     beats, and `joined` plays all the clips to one tracker, in order and on one core.
+    `hindsight` scores the map of each whole clip instead of the live tracker.
     """
     if joined:
         return _evaluate_joined(clips, settings, room, clock)
     done = (folder_map or FolderMap()).run(
-        partial(_evaluate_clip, settings=settings, room=room, clock=clock),
+        partial(_evaluate_clip, settings=settings, room=room, clock=clock, hindsight=hindsight),
         clips,
         "Scoring",
         prepare=partial(Tracker, RATE_HZ, settings),
@@ -68,14 +71,20 @@ def track_and_score(
     beats = [beat for block in blocks for beat in tracker.process(block)]
     duration_s, lead_s = tracker.status.time_s, settings.lead_ms / 1000
     if clock:
-        return score_times(truth, clock_beats_s(beats, duration_s, lead_s), duration_s)
+        return score_times(
+            truth, clock_beats_s(beats, duration_s, lead_s, settings.tightness), duration_s
+        )
     return score_clip(truth, beats, duration_s, lead_s)
 
 
-def _evaluate_clip(clip: Clip, settings: TrackerSettings, room: bool, clock: bool) -> ClipScore:
+def _evaluate_clip(
+    clip: Clip, settings: TrackerSettings, room: bool, clock: bool, hindsight: bool
+) -> ClipScore:
     with AudioFile(clip.audio) as audio:
         truth = read_truth(clip, audio.duration_s)
         blocks = [clip_audio(clip, room)[0]] if room else audio.blocks()
+        if hindsight:
+            return score_clip(truth, map_blocks(blocks, audio.rate_hz, settings), audio.duration_s)
         return track_and_score(blocks, audio.rate_hz, truth, settings, clock)
 
 
@@ -95,7 +104,7 @@ def _evaluate_joined(
         parts.append(_Part(clip, truth, start_s, tracker.status.time_s))
     lead_s = settings.lead_ms / 1000
     times_s = (
-        np.array(clock_beats_s(beats, tracker.status.time_s, lead_s))
+        np.array(clock_beats_s(beats, tracker.status.time_s, lead_s, settings.tightness))
         if clock
         else heard_times(beats, lead_s)
     )

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -60,6 +60,10 @@ class Evaluation:
 
     results: list[tuple[Clip, ClipScore]]
     skipped: list[Skipped]
+    columns: ClassVar[dict[str, tuple[str, str]]] = _COLUMNS
+
+    def summarise(self, scores: Sequence[ClipScore], is_overall: bool) -> Summary:
+        return summarise(scores, is_overall)
 
     def values(self, measure: str = "F") -> np.ndarray:
         """One value a clip, as `paired_interval` takes them."""
@@ -67,11 +71,11 @@ class Evaluation:
 
     @cached_property
     def overall(self) -> Summary:
-        return summarise([score for _, score in self.results]) if self.results else {}
+        return self.summarise([score for _, score in self.results], True) if self.results else {}
 
     @cached_property
     def categories(self) -> dict[str, Summary]:
-        return {name: summarise(scores, False) for name, scores in self._groups.items()}
+        return {name: self.summarise(scores, False) for name, scores in self._groups.items()}
 
     @cached_property
     def _groups(self) -> dict[str, list[ClipScore]]:
@@ -87,16 +91,25 @@ class Evaluation:
         count += f"; {len(self.skipped)} not scored." if self.skipped else "."
         if not self.results:
             return count
-        rows = [["category", "clips", *(heading for heading, _ in _COLUMNS.values())]]
+        rows = [["category", "clips", *(heading for heading, _ in self.columns.values())]]
         for name, summary in self.categories.items():
             shown = "".join(letter if letter.isprintable() else "?" for letter in name)
-            rows.append([shown, str(len(self._groups[name])), *_cells(summary, "mean")])
-        rows.append(["overall", str(len(self.results)), *_cells(self.overall, "mean")])
-        rows.append(["  95% from", "", *_cells(self.overall, "low")])
-        rows.append(["        to", "", *_cells(self.overall, "high")])
+            rows.append([shown, str(len(self._groups[name])), *self._cells(summary, "mean")])
+        rows.append(["overall", str(len(self.results)), *self._cells(self.overall, "mean")])
+        rows.append(["  95% from", "", *self._cells(self.overall, "low")])
+        rows.append(["        to", "", *self._cells(self.overall, "high")])
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
         return "\n".join([*lines, count])
+
+    def _cells(self, summary: Summary, part: str) -> list[str]:
+        values = (
+            (getattr(summary[name], part), style) for name, (_, style) in self.columns.items()
+        )
+        return [
+            "-" if math.isnan(value) else "never" if math.isinf(value) else format(value, style)
+            for value, style in values
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """Plain values. What is undefined or infinite is None."""
@@ -116,14 +129,6 @@ class Evaluation:
             ],
             "skipped": [{"file": str(item), "cause": cause} for item, cause in self.skipped],
         }
-
-
-def _cells(summary: Summary, part: str) -> list[str]:
-    values = ((getattr(summary[name], part), style) for name, (_, style) in _COLUMNS.items())
-    return [
-        "-" if math.isnan(value) else "never" if math.isinf(value) else format(value, style)
-        for value, style in values
-    ]
 
 
 def _number(value: float) -> float | None:

@@ -13,6 +13,7 @@ class Entry(NamedTuple):
     name: str
     settings: TrackerSettings
     bpm: float = 0.0
+    bars: int = 0
 
 
 class SetList:
@@ -26,11 +27,12 @@ class SetList:
         for number, song in enumerate(preset.song, 1):
             name = song.name or f"Song {number}"
             try:
-                settings = settings_of(song.preset)
+                settings = replace(settings_of(song.preset), **song.tracker_changes)
             except RtcueError as error:
                 raise RtcueError(f"song {name!r}: {error}") from None
-            settings = replace(settings, beats_per_bar=song.beats_per_bar or settings.beats_per_bar)
-            self.entries.append(Entry(name, _with_room_for(song.bpm, settings), song.bpm))
+            self.entries.append(
+                Entry(name, _with_room_for(song.bpm, settings), song.bpm, song.bars)
+            )
         self.songs = tuple(self.entries)
         if preset.song:
             self.first, self.number = self.entries[0], 1

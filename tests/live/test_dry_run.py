@@ -24,7 +24,7 @@ class MidiOut:
         self.file = open(os.path.join(os.path.dirname(__file__), "sent.txt"), "a")
     def send_message(self, message):
         print(time.perf_counter(), bytes(message).hex(), file=self.file, flush=True)
-    get_ports = open_virtual_port = close_port = delete = lambda *_: []
+    get_port_count = get_ports = open_virtual_port = close_port = delete = lambda *_: []
 """
 
 

@@ -91,14 +91,16 @@ def stick_clicks(samples, clicks_s):
         mix_in(samples, click * rng.uniform(0.25, 0.4), round(at_s * RATE_HZ))
 
 
-def track_with_follower(band, delay_s, sound="snare"):
+def track_with_follower(band, delay_s, sound="snare", jitter_s=0.0):
     """The microphone also hears a drum on each of our beats, 6 dB under the band's."""
     heard, tracker, beats = band.copy(), Tracker(RATE_HZ), []
+    rng = np.random.default_rng(1)
     stroke = drum_sound(sound, RATE_HZ, np.random.default_rng(5))
     stroke = stroke * (0.5 * np.abs(band).max() / np.abs(stroke).max())
     for start in range(0, len(heard), 256):
         for beat in tracker.process(heard[start : start + 256]):
-            mix_in(heard, stroke, round((beat.time_s + delay_s) * RATE_HZ))
+            at_s = beat.time_s + delay_s + rng.uniform(-jitter_s, jitter_s)
+            mix_in(heard, stroke, round(at_s * RATE_HZ))
             beats.append(beat)
     return beats
 

@@ -10,6 +10,7 @@ from tests.tracker.scenes import (
     silence,
     span,
     stick_clicks,
+    talk,
     times_s,
     track,
 )
@@ -118,6 +119,42 @@ def test_a_known_tempo_chooses_the_octave(bpm):
     beats = play(band(140).samples, (0.01, lambda t: t.set_tempo(bpm * 1.03)))
     assert all(abs(beat.bpm - bpm) < 0.5 for beat in between(beats, 5))
     assert len(beats) > 25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_known_tempo_outlasts_talk_before_the_song(seed):
+    samples = np.concatenate([talk(25, seed), band(112, 15).samples])
+    beats = between(play(samples, (0.01, lambda t: t.set_tempo(112))), 30)
+    assert [beat.bpm for beat in beats] == pytest.approx([112] * 19, abs=0.5)
+
+
+@pytest.mark.parametrize(("control", "bpm"), [(Tracker.double, 220), (Tracker.half, 55)])
+def test_the_octave_stays_within_the_limits_however_often_it_is_pressed(control, bpm):
+    beats = play(band(110).samples, *[(10 + i, control) for i in range(5)])
+    assert between(beats, 15)[-1].bpm == pytest.approx(bpm, abs=0.5)
+
+
+@pytest.mark.parametrize("first_s", [-1.5, 10.5])
+def test_four_taps_leave_a_waltz_in_three(first_s):
+    # Both runs of taps lead to a downbeat: that of the first bar, or of the ninth.
+    music = band(pattern="waltz", start_s=3.5, seconds=35)
+    beats = play(music.samples, *[(3 + first_s + i / 2, Tracker.tap) for i in range(4)])
+    assert_downbeats(between(beats, first_s + 12), 3.5, 1.5, 3)
+
+
+def test_hold_in_a_passing_dip_keeps_the_songs_tempo_and_follow_keeps_the_bar():
+    music = band([(20, 130), (21, 125), (22, 125), (23, 130), (24, 135), (25, 135), (26, 130)], 45)
+    one_s = music.beats_s[21]
+    actions = (one_s, Tracker.resync), (22.5, Tracker.hold), (32, Tracker.follow)
+    beats = play(music.samples, *actions)
+    assert all(abs(beat.bpm - 130) < 0.3 for beat in between(beats, 23, 32))
+    assert_on_the_beat(beats, music.beats_s, 36, within_s=0.01)
+    assert_downbeats(between(beats, 36), one_s, 4 * 60 / 130)
+
+
+def test_hold_between_songs_does_not_keep_the_next_from_being_found():
+    music = band(93, 20, start_s=5)
+    assert_on_the_beat(play(music.samples, (2, Tracker.hold)), music.beats_s, 9, within_s=0.01)
 
 
 def test_the_range_can_change_in_mid_song():

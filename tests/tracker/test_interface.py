@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -48,6 +51,21 @@ def test_a_reset_tracker_equals_a_new_one():
     assert used.status == new.status
     assert used.process(MUSIC.samples) == new.process(MUSIC.samples)
     assert used.status == new.status
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_copy_carries_on_exactly_as_the_original_does(clone):
+    original = Tracker(RATE_HZ)
+    original.process(MUSIC.samples[:100_001])
+    original.nudge(7), original.tap(4.0), original.tap(4.5)
+    twin, results = clone(original), []
+    for tracker in original, twin:
+        tracker.tap(5.0), tracker.tap(5.5), tracker.configure(tightness=0.8)
+        beats = tracker.process(MUSIC.samples[100_001:])
+        results.append((beats, tracker.status, tracker.nudge_ms))
+    assert results[0] == results[1]
+    assert len(beats) > 8
+    assert twin.status.count_ins == 1
 
 
 def test_every_kind_of_block_works_like_float32():

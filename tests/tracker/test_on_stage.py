@@ -13,6 +13,7 @@ from tests.tracker.scenes import (
     between,
     hiss,
     hum,
+    lateness_s,
     silence,
     span,
     talk,
@@ -119,13 +120,69 @@ def test_the_band_is_followed_over_the_follower(delay_s):
 
 
 @pytest.mark.parametrize("sound", ["kick", "snare", "click"])
-@pytest.mark.parametrize("delay_s", [0, 0.004, 0.02, 0.04])
-def test_the_follower_alone_does_not_drag_the_tempo(delay_s, sound):
-    band = np.concatenate([drums(120, 15).samples, silence(65)])
-    beats = between(track_with_follower(band, delay_s, sound), 20)
-    assert beats[-1].time_s > 79
-    assert max(abs(beat.bpm - 120) for beat in beats) < 0.5
-    assert abs(60 / np.diff(times_s(beats)).mean() - 120) < 0.5
+@pytest.mark.parametrize(
+    ("delay_s", "jitter_s"),
+    [(0, 0), (0.004, 0), (0.02, 0), (0.04, 0), (0.02, 0.001), (0.02, 0.003), (-0.012, 0.002)],
+)
+def test_the_follower_alone_does_not_drag_the_tempo(delay_s, jitter_s, sound):
+    band = np.concatenate([drums(118, 15).samples, silence(45)])
+    beats = between(track_with_follower(band, delay_s, sound, jitter_s), 20)
+    assert max(abs(beat.bpm - 118) for beat in beats) < 0.5
+    assert abs(60 / np.diff(times_s(beats)).mean() - 118) < 0.5
+    # An echo that is exactly on the beat cannot be told from a drummer.
+    assert beats[-1].time_s < 35 if abs(delay_s) > 0.01 else beats[-1].time_s > 25
+
+
+@pytest.mark.parametrize("bpm", [67, 88, 103, 121, 137, 164])
+@pytest.mark.parametrize("noise", [0, 0.001])
+def test_confidence_falls_within_3_s_of_a_dead_stop(bpm, noise):
+    tracker = Tracker(RATE_HZ)
+    tracker.process(drums(bpm).samples + noise * hiss(20))
+    assert tracker.status.confidence > 0.8
+    tracker.process(noise * hiss(3))
+    assert tracker.status.confidence < 0.3
+
+
+@pytest.mark.parametrize("bpm", [126, 140])
+def test_a_half_time_section_keeps_the_octave(bpm):
+    bar_s = 240 / bpm
+    music = drums(bpm, 40 * bar_s, pattern="house", bass=True, start_s=0)
+    slow = drums(bpm / 2, 16 * bar_s, bass=True, start_s=0)
+    span(music.samples, 16 * bar_s)[: len(slow.samples)] = slow.samples
+    assert_on_the_beat(track(music.samples), music.beats_s, 5)
+
+
+def breakdown(bpm, bars):
+    """House, then pads under a noise whose flutter slows, then the drop."""
+    bar_s = 240 / bpm
+    music = drums(bpm, (bars + 20) * bar_s, pattern="house", bass=True, start_s=0)
+    quiet = span(music.samples, 12 * bar_s, (12 + bars) * bar_s)
+    at_s = np.arange(len(quiet)) / RATE_HZ
+    flutter = np.sin(2 * np.pi * np.cumsum(np.geomspace(9, 1.3, len(quiet))) / RATE_HZ)
+    pads = sum(np.sin(2 * np.pi * pitch_hz * at_s) for pitch_hz in (220, 277.2, 329.6))
+    quiet[:] = 0.03 * pads + 0.02 * (1 + flutter) * hiss(at_s[-1] + 1)[: len(quiet)]
+    return music, (12 + bars) * bar_s
+
+
+@pytest.mark.parametrize("bpm", [122, 132])
+def test_a_breakdown_gives_no_beat_at_another_tempo(bpm):
+    music, drop_s = breakdown(bpm, 16)
+    beats = between(track(music.samples), 5, music.beats_s[-1])
+    assert np.abs(lateness_s(beats, music.beats_s)).max() < 0.07
+    assert_on_the_beat(beats, music.beats_s, drop_s + 2 * 240 / bpm)
+
+
+@pytest.mark.parametrize("bpm", [120, 126, 134])
+def test_dj_coasts_through_a_breakdown_of_a_minute(bpm):
+    music, _ = breakdown(bpm, 34)
+    assert_on_the_beat(track(music.samples, preset="dj"), music.beats_s, 5)
+
+
+@pytest.mark.parametrize(("first_bpm", "second_bpm"), [(128, 97), (92, 117), (110, 150)])
+def test_a_new_song_is_followed_within_seconds_however_long_the_last_held(first_bpm, second_bpm):
+    tracker, second = Tracker(RATE_HZ), drums(second_bpm, 15, bass=True, start_s=0.1, seed=4)
+    tracker.process(drums(first_bpm, 180, pattern="house", bass=True).samples)
+    assert_on_the_beat(tracker.process(second.samples), second.beats_s + 180, 186)
 
 
 @pytest.mark.parametrize("after", ["silence", "hiss", "applause", "talk"])

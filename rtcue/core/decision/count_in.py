@@ -8,10 +8,12 @@ from rtcue.core.units import STEP_S
 
 CLICKS = 4
 NOTHING, COUNTED, WENT_ON = range(3)
-"""WENT_ON: a fifth click came, so it was a click track or a hi-hat and not a count-in."""
+"""WENT_ON means that a fifth click came, so it was a click track or a hi-hat."""
 
 _BASS_BANDS = 5
 _QUIET_S = 1.6
+_SPANS = 9
+_SPAN_S = _QUIET_S / (_SPANS - 1)
 _RISE = 12.0
 _LIKE_POWER = 8.0
 _EVEN = 0.07
@@ -21,9 +23,10 @@ COUNT_IN = layout(
     clicks_s=(np.float64, CLICKS),
     clicks=np.int64,
     click_power=np.float64,
-    recent_power=np.float64,  # A peak that falls within a tenth of a second.
-    quiet_power=np.float64,  # One that takes a couple of seconds.
-    quiet_before=np.float64,
+    recent_power=np.float64,  # The mean of about the last tenth of a second.
+    peaks=(np.float64, _SPANS),  # The loudest moment of each of the last few spans of time.
+    span=np.int64,
+    quiet_before=np.float64,  # The loudest of those, when the present sound began.
     sound_s=np.float64,
     sound_power=np.float64,
     sound_bass=np.float64,
@@ -52,13 +55,17 @@ def _take_sound(c: Record, attack_s: float) -> int:
 
 @inner_kernel
 def hear_count_in(c: Record, spectrum: Record, envelope: Record, now_s: float) -> int:
-    """Call this on every hop."""
+    """Call this on every hop. Returns what the sound that has just ended, if any, amounts to."""
     power, bass = spectrum.total_power + 1e-20, 0.0
     for band in range(_BASS_BANDS):
         bass += spectrum.erb_power[band]
-    outcome = NOTHING
+    outcome, span = NOTHING, int(now_s / _SPAN_S) % _SPANS
+    if span != c.span:
+        c.span, c.peaks[span] = span, 0.0
     if not c.sound_power and power > _RISE * c.recent_power:
-        c.sound_s, c.quiet_before, c.sound_power, c.sound_bass = now_s, c.quiet_power, power, bass
+        c.sound_s, c.quiet_before, c.sound_power, c.sound_bass = now_s, 0.0, power, bass
+        for peak in c.peaks:
+            c.quiet_before = max(c.quiet_before, peak)
     elif c.sound_power:
         c.sound_power += power
         c.sound_bass += bass
@@ -67,8 +74,8 @@ def hear_count_in(c: Record, spectrum: Record, envelope: Record, now_s: float) -
                 attack_s, energy = find_attack(envelope, c.sound_s - STEP_S / 2)
                 if energy:
                     outcome = _take_sound(c, attack_s)
-            c.quiet_power, c.sound_power = max(c.quiet_power, c.sound_power), 0.0
+            c.peaks[span], c.sound_power = max(c.peaks[span], c.sound_power), 0.0
     c.recent_power += (0.5 if c.sound_power else 0.15) * (power - c.recent_power)
     if not c.sound_power:
-        c.quiet_power = max(c.quiet_power * 0.985, 6 * c.recent_power)
+        c.peaks[span] = max(c.peaks[span], 6 * c.recent_power)
     return outcome

@@ -1,44 +1,51 @@
 """Noticing that the only beat in the room is our own, played back by a follower.
 
-Each attack then comes the same time after our beat however we move it, and following would slow
-the tempo without end. A band that slows evenly is also late by the same time on each beat. So,
-unless the room has gone quieter or the tempo is running away, it is only held while the filter
-agrees.
+Each attack then comes the same time after our beat however we move it, so following would slow the
+tempo without end. A band that slows evenly is also late by the same time on each beat. The two are
+told apart by experiment: when the count stops giving way, the band gets later and the echo does
+not.
 """
 
 import numpy as np
 
 from rtcue.core.kernel import Record, inner_kernel, layout
 
-_PROOF_BEATS = 3
-_RUNAWAY_BEATS = 5
-_LEAST_DELAY_S = 0.0012
-_REST_BEATS = 6
-_SURE_BEATS = 12  # Time for a filter that was dragged away to come back.
-_USUAL_RATE = 0.15
-_QUIETER = 0.65
-_REACH_S = 0.03
+CLEAR, SUSPECTED, HEARD = range(3)
+
+# Delays are alike if they differ by less than this, which allows for a follower's jitter.
+_LIKE_S = 0.0065
+_LEAST_DELAY_S = 0.0015
+# A test needs a run of like delays that has dragged the tempo. Where the room has gone quieter,
+# less of each will do.
+_QUIET_RUN_BEATS = 4
+_QUIET_DRAG = 0.002
+_LOUD_RUN_BEATS = 8
+_LOUD_DRAG = 0.015
+_LOUD_DELAY_S = 0.008
+# An echo begins all at once, from the usual tempo. A band that slows has left that tempo already.
+_USUAL_TEMPO = 0.006
+_TEST_BEATS = 2
+_REST_BEATS = 8
+# The band may still be playing in a room that is as loud as ever, so it is listened for again.
+_LOUD_HOLD_BEATS = 12
+_QUIETER = 0.55
+_POWER_RATE = 0.1
 
 ECHO = layout(
-    heard=np.bool_,
-    period_s=np.float64,  # The one to keep while it is heard.
-    delay_s=np.float64,
-    run=np.int64,  # Beats in a row with that delay.
-    sure=np.int64,  # Beats for which the filter still has no say.
-    rest=np.int64,  # Beats for which the tempo is not held again.
-    usual_period_s=np.float64,
-    first_period_s=np.float64,  # The usual one, when the run began.
+    state=np.int64,
+    state_beats=np.int64,
+    run_beats=np.int64,  # How many beats in a row have had like delays.
+    delay_s=np.float64,  # Their mean delay.
+    run_power=np.float64,  # Their mean power.
+    first_period_s=np.float64,  # The period and the usual power when that run began.
+    first_power=np.float64,
+    is_from_usual=np.bool_,  # Whether the run began at the usual tempo.
+    has_missed=np.bool_,
+    is_quiet=np.bool_,
     usual_power=np.float64,
-    last_power=np.float64,  # One quiet beat may only be a snare after a kick.
-    energy=np.float64,  # Since the last attack.
+    energy=np.float64,  # Since the last beat.
     steps=np.int64,
 )
-
-
-@inner_kernel
-def _doubt(echo: Record) -> None:
-    if echo.heard:
-        echo.heard, echo.rest = False, _REST_BEATS
 
 
 @inner_kernel
@@ -48,44 +55,47 @@ def hear_power(echo: Record, power: float) -> None:
 
 
 @inner_kernel
-def hear_filter(echo: Record, late_s: float) -> None:
-    """Take how long after our next beat the filter expects one."""
-    if not echo.sure and abs(late_s - echo.delay_s) > _REACH_S:
-        _doubt(echo)
+def clear_echo(echo: Record) -> None:
+    if echo.state != CLEAR:
+        echo.state, echo.state_beats = CLEAR, -_REST_BEATS
+    echo.run_beats = 0
 
 
 @inner_kernel
-def _extend_run(echo: Record, period_s: float, is_quieter: bool) -> None:
-    echo.run += 1
-    if echo.run < _PROOF_BEATS or echo.sure:
-        return
-    is_new = echo.run <= _RUNAWAY_BEATS
-    drag = (period_s - echo.first_period_s) / (echo.delay_s * echo.run)
-    is_runaway = echo.run >= _RUNAWAY_BEATS and abs(echo.delay_s) > _REACH_S / 2 and drag > 0.2
-    if is_quieter or is_runaway:
-        echo.heard, echo.sure = True, _SURE_BEATS
-        echo.period_s = echo.first_period_s if is_new or is_runaway else echo.usual_period_s
-    elif echo.heard:
-        echo.period_s = echo.first_period_s if is_new else echo.period_s
-    elif not echo.rest:
-        # Only held at first: that shows up a slowing band before it has cost a beat.
-        echo.heard, echo.period_s = True, period_s
-
-
-@inner_kernel
-def hear_delay(echo: Record, delay_s: float, period_s: float) -> None:
-    """Take how late an attack came for a beat that was decided with this period."""
+def hear_delay(
+    echo: Record, has_attack: bool, delay_s: float, period_s: float, usual_period_s: float
+) -> None:
+    """Take how late the attack came on a beat that was given with this period."""
     power = echo.energy / max(echo.steps, 1)
     echo.energy, echo.steps = 0.0, 0
-    echo.rest, echo.sure = max(echo.rest - 1, 0), max(echo.sure - 1, 0)
-    is_same = abs(delay_s - echo.delay_s) < 0.0009 + 0.01 * abs(echo.delay_s)
-    if is_same and abs(echo.delay_s) > _LEAST_DELAY_S:
-        _extend_run(echo, period_s, max(power, echo.last_power) < _QUIETER * echo.usual_power)
-    else:
-        _doubt(echo)
-        echo.run, echo.sure, echo.delay_s = 1, 0, delay_s
-        echo.first_period_s = echo.usual_period_s or period_s
-    echo.last_power = power
-    echo.usual_power += _USUAL_RATE * (power - echo.usual_power)
-    rate = _USUAL_RATE if abs(echo.usual_period_s / period_s - 1) < 0.08 else 1.0
-    echo.usual_period_s += rate * (period_s - echo.usual_period_s)
+    echo.state_beats += 1
+    is_like = has_attack and abs(delay_s - echo.delay_s) < _LIKE_S
+    is_forgiven = echo.state == HEARD and echo.state_beats > _TEST_BEATS and not echo.has_missed
+    echo.has_missed = not is_like
+    if is_like and echo.run_beats and abs(echo.delay_s) > _LEAST_DELAY_S:
+        echo.run_beats += 1
+        echo.delay_s += (delay_s - echo.delay_s) / min(echo.run_beats, 8)
+    elif not is_forgiven:
+        clear_echo(echo)
+        echo.run_beats, echo.delay_s = int(has_attack), delay_s
+        echo.first_period_s, echo.first_power = period_s, echo.usual_power
+        echo.is_from_usual = abs(period_s / usual_period_s - 1) < _USUAL_TEMPO
+    echo.run_power += (power - echo.run_power) / min(max(echo.run_beats, 1), 8)
+    echo.is_quiet = echo.run_power < _QUIETER * echo.first_power
+    echo.usual_power += _POWER_RATE * (power - echo.usual_power)
+
+    state, drag = echo.state, (period_s / echo.first_period_s - 1) * np.sign(echo.delay_s)
+    if state == CLEAR and echo.state_beats > 0:
+        is_quiet_run = echo.is_quiet and echo.run_beats >= _QUIET_RUN_BEATS and drag > _QUIET_DRAG
+        is_loud_run = (
+            echo.run_beats >= _LOUD_RUN_BEATS
+            and drag > _LOUD_DRAG
+            and abs(echo.delay_s) > _LOUD_DELAY_S
+            and echo.is_from_usual
+        )
+        if is_quiet_run or is_loud_run:
+            echo.state, echo.state_beats = SUSPECTED, 0
+    elif state == SUSPECTED and echo.state_beats >= _TEST_BEATS:
+        echo.state, echo.state_beats = HEARD, 0
+    elif state == HEARD and not echo.is_quiet and echo.state_beats >= _LOUD_HOLD_BEATS:
+        echo.state, echo.state_beats, echo.run_beats = CLEAR, 0, 0

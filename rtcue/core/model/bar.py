@@ -1,7 +1,7 @@
-"""Which beat is beat one, and how many beats a bar has.
+"""The belief about the bar: a forward filter over the metre and the place in it.
 
-Each way of laying bars over the count of beats keeps a running mean of the network's log
-probability for the place that it implies.
+A state is a bar's length and the beats on which its bar lines fall. At each beat a bar may end
+early, run long or change its metre, so one odd bar does not have to outvote the whole song.
 """
 
 import numpy as np
@@ -12,79 +12,128 @@ from rtcue.core.model.network import BAR_PLACES
 from rtcue.core.units import STEP_S
 
 _MOST_BEATS = BAR_LIMITS_BEATS[1]
-_PLACE_RATE = STEP_S / 8.0
-_ACCENT_RATE = STEP_S / 14.0
-_LOYALTY = 0.15
-_LEAST_PROBABILITY = 0.01
-_SURE_AFTER_S = 0.8
+# These are chances on each beat.
+_SHORT_BAR_CHANCE = 0.002
+_LONG_BAR_CHANCE = 0.001
+_NEW_METRE_CHANCE = 0.0005
+_WALTZ_ODDS = 0.3
+# Steps are far from independent, so a second of them counts as this many observations.
+_PLACE_WEIGHT = 2.2
+_ACCENT_WEIGHT = 1.0
+_ACCENT_WEIGHT_ALONE = 2.0
+_USUAL_ACCENT = -1.1
+_LEAST_PROBABILITY = 0.02
+# Near a beat it is unclear which of two beats the network's outputs speak of.
+_EDGE_BEATS = 0.15
+_LOYALTY = 2.0
+_KEPT_AFTER_JUMP = 0.3
+_KNOWN_AFTER_S = 0.8
 
 BAR = layout(
-    scores=(np.float64, (_MOST_BEATS + 1, _MOST_BEATS)),  # By length and first beat.
-    chosen_length=np.int64,  # 0 to choose between 3 and 4.
-    length=np.int64,
-    first=np.int64,  # Beats whose index is this, modulo the length, are downbeats.
+    # The probability of each length, and of the beat's number modulo that length at a downbeat.
+    belief=(np.float64, (_MOST_BEATS + 1, _MOST_BEATS)),
+    shortest=np.int64,
+    longest=np.int64,
+    index=np.int64,  # The number of the beat that is sounding.
     heard_s=np.float64,
-    pinned=np.bool_,
+    length=np.int64,  # The likeliest state, which changes reluctantly.
+    first=np.int64,
+    metre=np.int64,  # The likeliest length, wherever the bar lines may lie.
 )
 
 
 @inner_kernel
-def forget_bar(bar: Record) -> None:
-    for length in range(_MOST_BEATS + 1):
-        for first in range(_MOST_BEATS):
-            bar.scores[length, first] = 0
-    bar.heard_s, bar.pinned = 0.0, False
+def _prior(bar: Record, length: int) -> float:
+    return (_WALTZ_ODDS if length < bar.longest else 1.0) / length
 
 
 @inner_kernel
-def pin_bar(bar: Record, downbeat_index: int, length: int) -> None:
-    forget_bar(bar)
-    bar.length = bar.chosen_length or length
-    bar.first = downbeat_index % bar.length
-    bar.heard_s, bar.pinned = _SURE_AFTER_S, True
-
-
-@inner_kernel
-def _choose(bar: Record, shortest: int, longest: int, loyalty: float) -> None:
-    best = bar.scores[bar.length, bar.first] + loyalty
-    if not shortest <= bar.length <= longest:
-        best = -np.inf
-    for length in range(shortest, longest + 1):
+def _doubt(bar: Record, kept: float) -> None:
+    for length in range(bar.shortest, bar.longest + 1):
         for first in range(length):
-            if bar.scores[length, first] > best:
-                best, bar.length, bar.first = bar.scores[length, first], length, first
+            bar.belief[length, first] *= kept
+            bar.belief[length, first] += (1 - kept) * _prior(bar, length)
+
+
+@inner_kernel
+def forget_bar(bar: Record, beats_per_bar: int) -> None:
+    """Start afresh, with bars of this length, or of 3 or 4 beats if it is 0."""
+    bar.shortest, bar.longest = beats_per_bar or 3, beats_per_bar or 4
+    bar.length, bar.first, bar.metre, bar.heard_s = bar.longest, 0, bar.longest, 0.0
+    _doubt(bar, 0.0)
+
+
+@inner_kernel
+def doubt_bar(bar: Record) -> None:
+    """Call this when the beats have jumped, since their numbers may now be wrong."""
+    _doubt(bar, _KEPT_AFTER_JUMP)
+
+
+@inner_kernel
+def _enter_beat(bar: Record, index: int) -> None:
+    """Apply the transitions between one beat and the next."""
+    for length in range(bar.shortest, bar.longest + 1):
+        row, here = bar.belief[length], index % length
+        due, total = row[here], 0.0
+        for first in range(length):
+            total += row[first]
+        row[here] += _SHORT_BAR_CHANCE * (total - due) + _NEW_METRE_CHANCE * _prior(bar, length)
+        for extra_beats in range(1, 3):
+            row[(index + extra_beats) % length] += _LONG_BAR_CHANCE * due
+
+
+@inner_kernel
+def _choose(bar: Record) -> None:
+    total = metre_mass = 0.0
+    loyalty = 1 + _LOYALTY * min(bar.heard_s / 4, 1.0)
+    best = loyalty * bar.belief[bar.length, bar.first]
+    metre = bar.metre
+    for length in range(bar.shortest, bar.longest + 1):
+        mass = 0.0
+        for first in range(length):
+            mass += bar.belief[length, first]
+            if bar.belief[length, first] > best:
+                best, bar.length, bar.first = bar.belief[length, first], length, first
+        total += mass
+        mass *= loyalty**2 if length == metre else 1.0
+        if mass > metre_mass:
+            metre_mass, bar.metre = mass, length
+    for length in range(bar.shortest, bar.longest + 1):
+        for first in range(length):
+            bar.belief[length, first] /= total
 
 
 @inner_kernel
 def hear_bar(bar: Record, beats: float, places: Floats, accent: float, same_level: bool) -> None:
-    """Take a step's logits of the place in the bar, and of the last sound being a downbeat."""
+    """Take a step's logits of the place in the bar, and of the last sound being a downbeat.
+
+    `same_level` says that `beats` counts the beats that the network does. Only then do its places
+    apply, and only to bars of three or four. Otherwise the accents alone decide.
+    """
     index, phase = int(np.floor(beats)), beats % 1.0
-    if bar.pinned or not 0.15 < phase < 0.85:
+    if index != bar.index:
+        bar.index = index
+        _enter_beat(bar, index)
+    if not _EDGE_BEATS < phase < 1 - _EDGE_BEATS:
         return
     bar.heard_s += STEP_S
-    shortest, longest = bar.chosen_length or 3, bar.chosen_length or 4
-    # The network counts threes and fours at its own level. Anything else goes by accents.
-    by_places = same_level and shortest >= 3 and longest <= 4
+    by_places = same_level and bar.shortest >= 3 and bar.longest <= 4
+    accent_weight = (_ACCENT_WEIGHT if by_places else _ACCENT_WEIGHT_ALONE) * (phase < 0.5)
+    stress = STEP_S * accent_weight * (accent - _USUAL_ACCENT)
     total = 1e-30
     for place in range(BAR_PLACES):
         total += np.exp(min(places[place], 60.0))
-    for length in range(shortest, longest + 1):
+    for length in range(bar.shortest, bar.longest + 1):
         for first in range(length):
             place = (index - first) % length
-            score = bar.scores[length, first]
+            evidence = stress * ((place == 0) - 1 / length)
             if by_places:
-                odds = np.exp(min(places[place + 4 * (length == 3)], 60.0))
-                score += _PLACE_RATE * (np.log(odds / total + _LEAST_PROBABILITY) - score)
-            elif phase < 0.5:
-                stress = (1.0 if place == 0 else -1 / (length - 1)) * (accent + 1.1)
-                score += _ACCENT_RATE * (stress + 0.05 * (length == 4) - score)
-            bar.scores[length, first] = score
-    _choose(bar, shortest, longest, (_LOYALTY if by_places else 0.02) * min(bar.heard_s / 4, 1))
+                share = np.exp(min(places[place + 4 * (length == 3)], 60.0)) / total
+                evidence += STEP_S * _PLACE_WEIGHT * np.log(share + _LEAST_PROBABILITY)
+            bar.belief[length, first] *= np.exp(evidence)
+    _choose(bar)
 
 
 @inner_kernel
-def place_in_bar(bar: Record, index: int) -> tuple[int, int]:
-    """From 1, and the bar's length; zeros while unknown."""
-    if bar.heard_s < _SURE_AFTER_S:
-        return 0, bar.chosen_length
-    return (index - bar.first) % bar.length + 1, bar.length
+def is_bar_known(bar: Record) -> bool:
+    return bar.heard_s >= _KNOWN_AFTER_S

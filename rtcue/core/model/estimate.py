@@ -56,6 +56,16 @@ def _phase_peak(e: Record, centre: int) -> tuple[float, float]:
 
 
 @inner_kernel
+def _sum_rows_near(e: Record, belief: Record, row: int) -> None:
+    first, end = _rows_near(belief, row)
+    by_phase = zeros(PHASES)
+    for near in range(first, end):
+        by_phase += load(belief.belief, (near + 1) * PHASES, PHASES)
+    for turn in range(3):
+        store(e.by_phase, turn * PHASES, by_phase)
+
+
+@inner_kernel
 def read_estimate(e: Record, belief: Record) -> None:
     likeliest = 0
     for row in range(TEMPI):
@@ -68,12 +78,7 @@ def read_estimate(e: Record, belief: Record) -> None:
     e.gain *= abs(e.row - row) < _ROW_REACH
     e.period_s = 60 / TEMPI_BPM[0] * np.exp(-ROW_LOG_RATIO * e.row - e.gain)
 
-    first, end = _rows_near(belief, int(e.row + 0.5))
-    by_phase = zeros(PHASES)
-    for near in range(first, end):
-        by_phase += load(belief.belief, (near + 1) * PHASES, PHASES)
-    for turn in range(3):
-        store(e.by_phase, turn * PHASES, by_phase)
+    _sum_rows_near(e, belief, int(e.row + 0.5))
     likeliest = 0
     for phase_bin in range(PHASES):
         if e.by_phase[phase_bin] > e.by_phase[likeliest]:
@@ -106,12 +111,26 @@ def beat_probability(belief: Record, ahead_s: float) -> float:
 
 
 @inner_kernel
-def suggest(belief: Record, period_s: float, phase: float, share: float) -> None:
-    """Add belief in one tempo and phase, as a share of what there is."""
-    row = int(np.log(60 / period_s / TEMPI_BPM[0]) / ROW_LOG_RATIO + 0.5)
-    if belief.first_row <= row < belief.end_row:
-        phase_bin, mass = int(phase % 1.0 * PHASES + 0.5) % PHASES, f32(share * belief.total)
-        belief.belief[row + 1, phase_bin] += mass
-        belief.by_tempo[row] += mass
-        belief.by_phase[phase_bin] += mass
-        belief.total += mass
+def peak_near(
+    e: Record, belief: Record, period_s: float, phase: float, phases: int
+) -> tuple[float, float, float]:
+    """The belief's peak nearest to a tempo and phase, however small that peak is.
+
+    With `phases` above 1, the best of that many evenly spaced phases is taken. Returns the
+    peak's probability, how far it is ahead of the phase, and its width, both in its own beats.
+    """
+    row = int(np.floor(np.log(60 / period_s / TEMPI_BPM[0]) / ROW_LOG_RATIO + 0.5))
+    if not belief.first_row - _ROW_REACH <= row < belief.end_row + _ROW_REACH:
+        return 0.0, 0.0, 0.0
+    _sum_rows_near(e, belief, row)
+    best_mass = best_centre = ahead_bins = 0.0
+    for turn in range(phases):
+        start = (phase + turn / phases) % 1.0 * PHASES + PHASES
+        centre = _phase_peak(e, int(start + 0.5))[1]
+        mass, centre = _phase_peak(e, int(centre + 0.5))
+        if mass > best_mass:
+            best_mass, best_centre, ahead_bins = mass, centre, centre - start
+    middle, moment = int(best_centre + 0.5), 0.0
+    for off in range(-_BIN_REACH, _BIN_REACH + 1):
+        moment += e.by_phase[PHASES + middle % PHASES + off] * (middle + off - best_centre) ** 2
+    return best_mass / belief.total, ahead_bins / PHASES, np.sqrt(moment / best_mass) / PHASES

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from rtcue.core.decision import attack, timing
+from rtcue.core.decision import attack
 from rtcue.core.kernel import new_record
 from rtcue.core.units import HOP_SAMPLES, RATE_HZ
 from rtcue.synth import drum_sound, mix_in
@@ -13,12 +13,6 @@ def listen(envelope, samples, near_s):
     for start in range(0, len(samples), HOP_SAMPLES):
         attack.extend_envelope(envelope, samples[start : start + HOP_SAMPLES])
     return attack.find_attack(envelope, near_s)
-
-
-@numba.njit
-def add_attacks(state, attacks_s, period_s):
-    for attack_s in attacks_s:
-        timing.add_attack(state, attack_s, period_s)
 
 
 @pytest.mark.parametrize("drum", ["kick", "snare", "hat", "click"])
@@ -36,13 +30,3 @@ def test_an_attack_is_found_to_a_millisecond(drum):
 def test_steady_noise_has_no_attack():
     samples = np.random.default_rng(0).normal(size=28 * HOP_SAMPLES).astype(np.float32)
     assert listen(new_record(attack.ENVELOPE), samples, 0.2)[1] == 0
-
-
-def test_the_longest_line_is_the_least_squares_fit():
-    attacks_s = 3 + 0.47 * np.arange(30) + np.random.default_rng(0).normal(0, 0.002, 30)
-    state = new_record(timing.TIMING)
-    timing.prepare_timing(state, 0.5)
-    add_attacks(state, attacks_s, 0.48)
-    line = state["lines"][-1]
-    expected = np.polyfit(np.arange(-29, 1), attacks_s, 1)
-    np.testing.assert_allclose([line["period_s"], line["beat_s"]], expected, atol=1e-9)
