@@ -18,6 +18,25 @@ LeadMs = Annotated[
 ]
 MinBpm = Annotated[float | None, typer.Option("--min-bpm", metavar="N", help="The slowest tempo.")]
 MaxBpm = Annotated[float | None, typer.Option("--max-bpm", metavar="N", help="The fastest tempo.")]
+Exports = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--out",
+        "-o",
+        metavar="PATH",
+        help="A file to write; can repeat. Its suffix gives the format: .beats, .csv, "
+        ".txt (Audacity labels), .mid (tempo map), .wav, .flac, .ogg, .mp3 or .aiff (audio "
+        "with clicks), .png, .svg or .pdf (plot).",
+    ),
+]
+BeatsPerBar = Annotated[
+    int | None,
+    typer.Option("--beats-per-bar", metavar="N", help="From 2 to 12; 0 chooses 3 or 4 by ear."),
+]
+Channels = Annotated[
+    list[str] | None,
+    typer.Option("--channels", metavar="LIST", help="Channels to hear, such as 7, 1,2 or 3-6."),
+]
 Force = Annotated[
     bool,
     typer.Option("--force", help="Replace a read-only file, or the input's annotation."),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rtcue.cli.options import Force, LeadMs, MaxBpm, MinBpm, Preset
+from rtcue.cli.options import BeatsPerBar, Channels, Exports, Force, LeadMs, MaxBpm, MinBpm, Preset
 from rtcue.text import printable
 
 if TYPE_CHECKING:
@@ -24,29 +24,13 @@ def command(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Audio, or a folder that `live --record` made.")
     ],
-    outputs: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--out",
-            "-o",
-            metavar="PATH",
-            help="A file to write; can repeat. Its suffix gives the format: .beats, .csv, "
-            ".txt (Audacity labels), .mid (tempo map), .wav, .flac, .ogg, .mp3 or .aiff (audio "
-            "with clicks), .png, .svg or .pdf (plot of beats and cue weights).",
-        ),
-    ] = None,
+    outputs: Exports = None,
     preset: Preset = None,
     lead_ms: LeadMs = None,
     min_bpm: MinBpm = None,
     max_bpm: MaxBpm = None,
-    beats_per_bar: Annotated[
-        int | None,
-        typer.Option("--beats-per-bar", metavar="N", help="From 2 to 12; 0 chooses 3 or 4 by ear."),
-    ] = None,
-    channels: Annotated[
-        list[str] | None,
-        typer.Option("--channels", metavar="LIST", help="Channels to hear, such as 7, 1,2 or 3-6."),
-    ] = None,
+    beats_per_bar: BeatsPerBar = None,
+    channels: Channels = None,
     force: Force = False,
 ) -> None:
     """Track a file at full speed, and print or write its beats."""
