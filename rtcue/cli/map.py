@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rtcue.cli.options import Force, MaxBpm, MinBpm, Preset, tracker_settings
+from rtcue.cli.options import (
+    BeatsPerBar,
+    Channels,
+    Exports,
+    Force,
+    MaxBpm,
+    MinBpm,
+    Preset,
+    tracker_settings,
+)
 
 if TYPE_CHECKING:
     from rtcue.evaluation.replay import Replay
@@ -21,17 +30,7 @@ def command(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Audio, or a folder that `live --record` made.")
     ],
-    outputs: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--out",
-            "-o",
-            metavar="PATH",
-            help="A file to write; can repeat. Its suffix gives the format: .beats, .csv, "
-            ".txt (Audacity labels), .mid (tempo map), .wav, .flac, .ogg, .mp3 or .aiff (audio "
-            "with clicks), .png, .svg or .pdf (plot).",
-        ),
-    ] = None,
+    outputs: Exports = None,
     corrected: Annotated[
         Path | None,
         typer.Option("--beats", metavar="FILE", help="Use these beats instead of finding them."),
@@ -39,14 +38,8 @@ def command(
     preset: Preset = None,
     min_bpm: MinBpm = None,
     max_bpm: MaxBpm = None,
-    beats_per_bar: Annotated[
-        int | None,
-        typer.Option("--beats-per-bar", metavar="N", help="From 2 to 12; 0 chooses 3 or 4 by ear."),
-    ] = None,
-    channels: Annotated[
-        list[str] | None,
-        typer.Option("--channels", metavar="LIST", help="Channels to hear, such as 7, 1,2 or 3-6."),
-    ] = None,
+    beats_per_bar: BeatsPerBar = None,
+    channels: Channels = None,
     force: Force = False,
 ) -> None:
     """Find a file's beats and bars with hindsight, and print them or write a tempo map."""
