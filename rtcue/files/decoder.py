@@ -169,9 +169,9 @@ class Decoder:
     def _decoded(self) -> Iterator[av.AudioFrame]:
         """A few bad packets are passed over: a tag, or half a frame at either end, makes one."""
         good = bad = 0
-        for packet in self._container.demux(self._track):
+        for packet in self._packets():
             try:
-                frames = packet.decode()
+                frames = self._track.decode(packet)
             except av.InvalidDataError:
                 bad += 1
                 continue
@@ -179,6 +179,16 @@ class Decoder:
             yield from frames
         if bad > 3 + good // 100:
             raise self._fault(f"damaged: {bad} of its {good + bad} packets cannot be decoded")
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        try:
+            yield from self._container.demux(self._track)
+        except av.InvalidDataError:
+            # FFmpeg trips over harmless endings, such as an empty packet on the last Ogg page.
+            # The stated length tells whether any sound was lost. None drains the decoder.
+            if not self.states_length:
+                raise
+            yield None
 
     def _fault(self, cause: str) -> RtcueError:
         return RtcueError(f"{self._path}: {cause}")

@@ -182,6 +182,26 @@ def test_ogg_from_another_encoder_is_exact_at_both_ends(tmp_path, subtype, frame
         assert (delay_frames(samples), len(samples), audio.frames) == (0, frames, frames)
 
 
+def ogg_page(flags, header, body):
+    """`header` runs from the position to the page's number, and `body` follows the checksum."""
+    start, checksum = b"OggS\0" + bytes([flags]) + header, 0
+    for byte in start + bytes(4) + body:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x1_04C1_1DB7 if checksum >> 31 else 0)
+    return start + struct.pack("<I", checksum) + body
+
+
+def test_an_ogg_file_may_end_with_an_empty_packet(tmp_path):
+    soundfile.write(path := tmp_path / "a.ogg", NOISE, RATE_HZ)
+    samples, _ = read_mono(path)
+    before, _, last = path.read_bytes().rpartition(b"OggS\0")
+    position, serial, number = struct.unpack_from("<qII", last, 1)
+    ending = ogg_page(4, struct.pack("<qII", position, serial, number + 1), b"\1\0")
+    path.write_bytes(before + ogg_page(last[0] & ~4, last[1:17], last[21:]) + ending)
+    assert np.array_equal(read_mono(path)[0], samples)
+
+
 def test_a_dropout_in_a_video_keeps_later_sound_in_place(tmp_path):
     path = encode(tmp_path / "a.mkv", "pcm_f32le", NOISE, gap_frames=72000)
     assert np.array_equal(read_mono(path)[0], np.insert(NOISE, 48000, np.zeros(72000)))
