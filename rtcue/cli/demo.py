@@ -4,6 +4,7 @@ import sys
 
 from rtcue.cli import live_options as shared
 from rtcue.cli.stage_options import MidiIn, OscIn, Web, WebAt
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue demo
@@ -30,9 +31,9 @@ def command(
     """Follow a synthesised band that speeds up, and measure the error. Needs no sound card."""
     with shared.until_interrupted(), shared.without_scipy():
         from rtcue.diagnostics.demo import Demo
-        from rtcue.evaluation.progress import say_if_compiling
         from rtcue.live.runner import Live
         from rtcue.ui import Stage
+        from rtcue.ui.compiling import compile_with_progress
 
         demo = Demo()
         outputs = shared.output_tables(
@@ -45,7 +46,7 @@ def command(
             offset_ms=offset_ms,
             transport=transport,
             on_beat=demo.on_beat,
-            on_compile=say_if_compiling,
+            on_compile=compile_with_progress,
         )
         with Stage(live, web=web, web_at=web_at, osc_in=osc_in, midi_in=midi_in) as stage, live:
             stage.run()
@@ -55,4 +56,4 @@ def command(
         prose = sys.stdout if sys.stdout.isatty() else sys.stderr
         print(demo.describe(summary), file=prose)
         for sender in live.senders:
-            print(f"Lateness of {sender.name}: {sender.lateness}.", file=prose)
+            print(f"Lateness of {printable(sender.name)}: {sender.lateness}.", file=prose)

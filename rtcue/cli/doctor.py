@@ -3,6 +3,7 @@
 import typer
 
 from rtcue.cli import live_options as shared
+from rtcue.text import printable
 
 EXAMPLE = """
 rtcue doctor
@@ -19,12 +20,12 @@ def command(
     from rtcue.config.preset import load_preset
     from rtcue.config.rig import parse_channels
     from rtcue.diagnostics.doctor import FAULT, examine
-    from rtcue.evaluation.progress import say_if_compiling
+    from rtcue.ui.compiling import compile_with_progress
 
     rig = load_preset(preset).input
     chosen = parse_channels(",".join(channels or ())) or rig.channels
     has_fault = False
-    for topic, verdict, text in examine(source or rig.source, chosen, say_if_compiling):
-        print(f"{verdict:<8}{topic}: {text}", flush=True)
+    for topic, verdict, text in examine(source or rig.source, chosen, compile_with_progress):
+        print(f"{verdict:<8}{topic}: {printable(text)}", flush=True)
         has_fault |= verdict == FAULT
     raise typer.Exit(int(has_fault))

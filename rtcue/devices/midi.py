@@ -66,7 +66,7 @@ def _clients(
                     api, name
                 )
                 # A JACK client without a server is made all the same, and fails only here.
-                clients[api].get_ports()
+                clients[api].get_port_count()
             except (binding.RtMidiError, RuntimeError):
                 if api in clients:
                     close_midi(clients.pop(api))

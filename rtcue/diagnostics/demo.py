@@ -1,7 +1,6 @@
 """Music whose beats are known, played through the live path, and the error that results."""
 
 import time
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,33 +9,23 @@ from rtcue.live.source import Playback
 from rtcue.synth import synthesise
 
 _RATE_HZ = 44100
-_LONGEST_S, _SHORTEST_S = 22.0, 6.5
-_WHOLE_RUN_S = 26.0
-_FIRST_BPM, _RISE_BPM_PER_S = 104, 0.8
+_DURATION_S = 22.0
+_FIRST_BPM, _LAST_BPM = 104, 115
 _SETTLE_S = 3.0
 _TOLERANCE_S = 0.07
 
 
 class Demo(Playback):
-    """The piece is shorter when compiling has used up part of the time."""
+    """A band that speeds up."""
 
     def __init__(self) -> None:
-        super().__init__("synthesised band", _RATE_HZ, 1, self._play())
-        self._made_s = time.perf_counter()
-        self.true_s = np.zeros(0)
-        self.sent_s: list[float] = []
-
-    def _play(self) -> Iterator[np.ndarray]:
-        left_s = _WHOLE_RUN_S - (time.perf_counter() - self._made_s)
-        duration_s = max(_SHORTEST_S, min(left_s, _LONGEST_S))
-        self._last_bpm = _FIRST_BPM + round(_RISE_BPM_PER_S * 0.6 * duration_s)
-        curve = [(0.3 * duration_s, _FIRST_BPM), (0.9 * duration_s, self._last_bpm)]
-        music = synthesise(curve, duration_s, _RATE_HZ, bass=True, chords=True)
+        curve = [(0.3 * _DURATION_S, _FIRST_BPM), (0.9 * _DURATION_S, _LAST_BPM)]
+        music = synthesise(curve, _DURATION_S, _RATE_HZ, bass=True, chords=True)
+        super().__init__("synthesised band", _RATE_HZ, 1, [music.samples[:, None]])
         # The last beat must leave time to be sent before the sound ends.
-        self.true_s = music.beats_s[
-            (music.beats_s > _SETTLE_S) & (music.beats_s < duration_s - 0.1)
-        ]
-        yield music.samples[:, None]
+        is_scored = (music.beats_s > _SETTLE_S) & (music.beats_s < _DURATION_S - 0.1)
+        self.true_s = music.beats_s[is_scored]
+        self.sent_s: list[float] = []
 
     def on_beat(self, _: Beat) -> None:
         self.sent_s.append(time.perf_counter() - self.origin_s)
@@ -57,7 +46,7 @@ class Demo(Playback):
 
     def describe(self, summary: dict[str, float]) -> str:
         text = (
-            f"The band sped up from {_FIRST_BPM} to {self._last_bpm} BPM. After the first "
+            f"The band sped up from {_FIRST_BPM} to {_LAST_BPM} BPM. After the first "
             f"{_SETTLE_S:g} s, {summary['beats_hit']} of its {summary['beats']} beats were met "
             f"within {1000 * _TOLERANCE_S:g} ms."
         )

@@ -5,14 +5,17 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rtcue.clock.schedule import Schedule
+from rtcue.config.rig import TransportMode
 from rtcue.config.tables import plain_key
-from rtcue.controls import read_control, value_count
+from rtcue.controls import Nudge, read_control, value_count
 from rtcue.errors import RtcueError
-from rtcue.events import Lock
+from rtcue.events import Lock, RankedCue
 from rtcue.ui.flood import FloodGate
-from rtcue.ui.view import SHOWN_CUES, View
+from rtcue.ui.labels import control_label, cue_label, with_labels
+from rtcue.ui.view import SHOWN_CUES, Followers, View
 
 if TYPE_CHECKING:
     from rtcue.live.runner import Live
@@ -27,6 +30,12 @@ class Command(NamedTuple):
 
     name: str
     values: tuple[object, ...]
+
+
+class Notice(NamedTuple):
+    time_s: float = -math.inf
+    text: str = ""
+    is_refusal: bool = False
 
 
 def parse_command(line: str) -> Command:
@@ -47,7 +56,8 @@ class Desk:
         self._gates: defaultdict[tuple[str, str], FloodGate] = defaultdict(FloodGate)
         self._dropped: Counter[str] = Counter()
         self._troubles: dict[str, str] = {}
-        self._notice = (-math.inf, "")
+        self._notice = Notice()
+        live.subscribe(self._confirm)
 
     def send(
         self,
@@ -62,34 +72,42 @@ class Desk:
         now_s = time.perf_counter()
         try:
             control = read_control(name, values)
+            # An arrow key that is held repeats as fast as a switch bounces.
+            may_repeat = is_by_hand and isinstance(control, Nudge)
             with self._mutex:
-                is_admitted = self._gates[way, control.name].admits(tuple(control.values), now_s)
-            if is_admitted and self._live.submit(control, at_s):
-                self.tell(str(control))
-            elif not is_by_hand:
+                gate = self._gates[way, control.name]
+                is_admitted = gate.admits(tuple(control.values), now_s, may_repeat)
+            if not (is_admitted and self._live.submit(control, at_s)) and not is_by_hand:
                 self.drop(way)
         except RtcueError as error:
             if is_by_hand:
-                self.tell(str(error))
+                self.tell(with_labels(str(error)), is_refusal=True)
             else:
                 self.drop(way, str(error))
+
+    def _confirm(self, event: dict[str, Any]) -> None:
+        """A control is confirmed only once the session has said what became of it."""
+        if event["event"] == "control" and event["ignored"]:
+            self.tell(f"{control_label(event['control'])}: {event['ignored']}", is_refusal=True)
+        elif event["event"] == "control":
+            self.tell(control_label(event["control"], event["values"]))
 
     def drop(self, way: str, why: str = "") -> None:
         with self._mutex:
             self._dropped[way] += 1
         if why:
-            self.tell(f"dropped from {way}: {why}")
+            self.tell(f"dropped from {way}: {why}", is_refusal=True)
 
     def dropped(self) -> dict[str, int]:
         with self._mutex:
             return dict(self._dropped)
 
-    def tell(self, notice: str) -> None:
+    def tell(self, text: str, is_refusal: bool = False) -> None:
         """Show a line for a few seconds."""
-        self._notice = (time.perf_counter(), notice[:_NOTICE_CHARACTERS])
+        self._notice = Notice(time.perf_counter(), text[:_NOTICE_CHARACTERS], is_refusal)
 
-    def notice(self) -> tuple[float, str]:
-        """When the last notice was given, and its text."""
+    def notice(self) -> Notice:
+        """The last one, however old."""
         return self._notice
 
     def set_trouble(self, source: str, trouble: str) -> None:
@@ -105,22 +123,28 @@ class Desk:
         now_s = time.perf_counter()
         status, schedule, settings = state.status, state.schedule, state.settings
         position_beats = schedule.timeline.beat_at(now_s)
-        told_s, notice = self._notice
+        notice = self._notice if now_s - self._notice.time_s < NOTICE_S else Notice()
+        if schedule.lock == Lock.LISTENING:
+            bpm, beats_per_bar = 0.0, settings.beats_per_bar
+        else:
+            bpm = schedule.timeline.bpm
+            beats_per_bar = schedule.bars.beats_per_bar if schedule.bars else 0
+        cues = (RankedCue(cue_label(name), weight) for name, weight in status.cues[:SHOWN_CUES])
         own_troubles = (f"{source}: {why}" for source, why in self._troubles.items() if why)
         return View(
             time_s=now_s,
             lock=schedule.lock,
             held=status.held,
-            bpm=0.0 if schedule.lock == Lock.LISTENING else schedule.timeline.bpm,
+            bpm=bpm,
             position_beats=position_beats - (schedule.bars.downbeat if schedule.bars else 0),
             beats_per_s=(schedule.timeline.beat_at(now_s + _SLOPE_S) - position_beats) / _SLOPE_S,
-            beats_per_bar=schedule.bars.beats_per_bar if schedule.bars else 0,
+            beats_per_bar=beats_per_bar,
             confidence=schedule.confidence,
             level_db=status.level_db,
             clipping=status.clipping,
-            cues=status.cues[:SHOWN_CUES],
-            playing=state.playing,
-            transport=schedule.mode,
+            cues=tuple(cues),
+            followers=_followers(schedule, position_beats),
+            expected_bpm=status.expected_bpm,
             nudge_ms=state.nudge_ms,
             tightness=settings.tightness,
             min_bpm=settings.min_bpm,
@@ -131,6 +155,18 @@ class Desk:
             source=state.input.name,
             outputs=tuple(output.name for output in state.outputs),
             troubles=(*state.troubles, *own_troubles),
-            notice=notice if now_s - told_s < NOTICE_S else "",
+            notice=notice.text,
+            is_refusal=notice.is_refusal,
             dropped=self.dropped(),
         )
+
+
+def _followers(schedule: Schedule, position_beats: float) -> Followers:
+    if schedule.mode is TransportMode.CLOCK_ONLY:
+        return Followers.CLOCK_ONLY
+    if schedule.run and not schedule.run.is_over(position_beats):
+        is_waiting = position_beats < schedule.run.first_beat
+        return Followers.STARTING if is_waiting else Followers.PLAYING
+    if schedule.mode is TransportMode.MANUAL:
+        return Followers.STOPPED
+    return Followers.ARMED if schedule.armed else Followers.STOPPED_BY_HAND

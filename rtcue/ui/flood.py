@@ -22,9 +22,9 @@ class FloodGate:
     _last_s: float = float("-inf")
     _last_values: tuple[object, ...] = ()
 
-    def admits(self, values: tuple[object, ...], now_s: float) -> bool:
+    def admits(self, values: tuple[object, ...], now_s: float, may_repeat: bool = False) -> bool:
         gap_s = now_s - self._last_s
-        is_repeat = gap_s < REPEAT_S and values == self._last_values
+        is_repeat = gap_s < REPEAT_S and values == self._last_values and not may_repeat
         self._backlog = min(max(0.0, self._backlog - gap_s * RATE_HZ) + 1, _MOST_BACKLOG)
         self._last_s, self._last_values = now_s, values
         return not is_repeat and self._backlog <= BURST

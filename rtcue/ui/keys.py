@@ -1,5 +1,7 @@
 """What each key does, and the line on which any control can be typed."""
 
+import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,11 +14,13 @@ WAY = "keyboard"
 NUDGE_STEP_MS = 5
 TIGHTNESS_STEP = 0.1
 _MOST_TYPED = 100
+_REPEAT_S = 0.3
 
-_COMMANDS = {
+COMMANDS = {
     "space": "tap",
     "t": "tap",
     "enter": "resync",
+    "v": "phrase",
     "-": "half",
     "+": "double",
     "=": "double",
@@ -32,7 +36,7 @@ _COMMANDS = {
     **{str(number): f"preset {number}" for number in range(1, 10)},
 }
 _PROMPTS = {":": "", "r": "range ", "b": "tempo "}
-_TIGHTNESS_STEPS = {"up": TIGHTNESS_STEP, "down": -TIGHTNESS_STEP}
+TIGHTNESS_STEPS = {"up": TIGHTNESS_STEP, "down": -TIGHTNESS_STEP}
 
 
 class Hint(NamedTuple):
@@ -43,6 +47,7 @@ class Hint(NamedTuple):
 _HINTS = (
     Hint("space", "tap"),
     Hint("enter", "beat one"),
+    Hint("v", "phrase"),
     Hint("-", "half"),
     Hint("+", "double"),
     Hint("h", "hold"),
@@ -69,6 +74,7 @@ class Keys(Listener):
         """The line being typed, if there is one."""
         self._read = read
         self._on_link = on_link
+        self._tightness, self._stepped_s = 0.0, -math.inf
 
     def listen(self) -> None:
         try:
@@ -82,17 +88,24 @@ class Keys(Listener):
             self.typed = self._edit(self.typed, key)
             return
         key = key.lower()  # Caps Lock is easily hit in the dark.
-        if key in _COMMANDS:
-            self._send(_COMMANDS[key])
+        if key in COMMANDS:
+            self._send(COMMANDS[key])
         elif key in _PROMPTS:
             self.typed = _PROMPTS[key]
-        elif key in _TIGHTNESS_STEPS:
-            tightness = self.desk.view().tightness + _TIGHTNESS_STEPS[key]
-            self._send(f"tightness {min(max(tightness, 0), 1):.2f}")
+        elif key in TIGHTNESS_STEPS:
+            self._step_tightness(TIGHTNESS_STEPS[key])
         elif key == "l":
             self._on_link()
         elif key == "q":
             self.wants_to_quit = True
+
+    def _step_tightness(self, step: float) -> None:
+        now_s = time.perf_counter()
+        # A key that is held repeats before its last step is in force, so it goes on from that.
+        if now_s > self._stepped_s + _REPEAT_S:
+            self._tightness = self.desk.view().tightness
+        self._tightness, self._stepped_s = min(max(self._tightness + step, 0), 1), now_s
+        self._send(f"tightness {self._tightness:.2f}")
 
     def _edit(self, typed: str, key: str) -> str | None:
         if key == "enter" and typed.strip():

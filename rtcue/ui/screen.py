@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from textwrap import wrap
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from rtcue.events import Lock
-from rtcue.ui.view import QUIETEST_DB, View
+from rtcue.text import printable
+from rtcue.ui.view import QUIETEST_DB, Followers, View
 
 Span = tuple[str, str]
 """The parameters of an SGR escape, and the text that they colour."""
@@ -21,6 +22,15 @@ PLAIN, BOLD, DIM, UNLIT = "0", "1", "38;5;245", "38;5;238"
 GREEN, AMBER, RED, BLUE = "38;5;42", "38;5;214", "38;5;203", "38;5;75"
 _INK_ON_PAPER = "38;5;16;48;5;231"
 _LOCK_COLOURS = {Lock.LISTENING: DIM, Lock.LOCKED: GREEN, Lock.COASTING: AMBER}
+_FOLLOWERS = {
+    Followers.PLAYING: (GREEN, "▶"),
+    Followers.STARTING: (AMBER, "▷"),
+    Followers.ARMED: (BLUE, "○"),
+    Followers.STOPPED_BY_HAND: (RED, "■"),
+    Followers.STOPPED: (DIM, "■"),
+    Followers.CLOCK_ONLY: (DIM, "·"),
+}
+_MOST_TITLE_ROWS = 3
 
 _FONT_CHARACTERS = "0123456789.-"
 _FONT_ROWS = (
@@ -65,16 +75,18 @@ def _body(view: View, width: int, height: int) -> list[Row]:
     alarms = [
         [(f"1;{RED}", line)]
         for trouble in view.troubles
-        for line in wrap(f"! {trouble}", width, subsequent_indent="  ")
+        for line in wrap(f"! {printable(trouble)}", width, subsequent_indent="  ")
     ]
     meters = [_confidence(view, width), _level(view, width)]
     scale = max(0, min(width // (2 * _TEMPO_PIXELS + 4), (height - len(alarms) - 16) // 6, 4))
     if width >= 2 * _TEMPO_PIXELS and height - len(alarms) >= 13:
         scale = max(scale, 1)
     if not scale:
-        tempo = [(f"1;{_LOCK_COLOURS[view.lock]}", f"{_tempo_text(view)} BPM  "), *_state(view)]
-        return [tempo, _lamps(view, width), *alarms, *meters]
-    top = [_state(view), [], *_tempo(view, width, scale), []]
+        tempo = [(f"1;{_LOCK_COLOURS[view.lock]}", f"{_tempo_text(view)} {_unit(view)}  ")]
+        first, *title = _titled([*tempo, *_state(view)], view, width)
+        return [first, _lamps(view, width), *alarms, *title, *meters]
+    first, *title = _titled(_state(view), view, width)
+    top = [first, *(title or [[]]), *_tempo(view, width, scale), []]
     top += [*[_lamps(view, width)] * (scale + 1), *(alarms or [[]]), *meters]
     details = [[], *_details(view)]
     room = height - len(top) - len(details) - 2
@@ -84,19 +96,31 @@ def _body(view: View, width: int, height: int) -> list[Row]:
 
 
 def _tempo_text(view: View) -> str:
-    return f"{view.bpm:.1f}" if view.bpm else "---"
+    bpm = view.bpm or view.expected_bpm
+    return f"{bpm:.1f}" if bpm else "---"
+
+
+def _unit(view: View) -> str:
+    return "BPM expected" if view.expected_bpm and not view.bpm else "BPM"
 
 
 def _state(view: View) -> Row:
     row = [(f"1;7;{_LOCK_COLOURS[view.lock]}", f" {view.lock.upper()} "), (PLAIN, " ")]
     if view.held:
         row += [(f"1;7;{BLUE}", " HELD "), (PLAIN, " ")]
-    if view.transport == "clock-only":
-        row.append((DIM, " clock only"))
-    else:
-        row.append((GREEN, " ▶ playing") if view.playing else (DIM, " ■ stopped"))
+    colour, sign = _FOLLOWERS[view.followers]
+    return [*row, (colour, f" {sign} {view.followers}")]
+
+
+def _titled(row: Row, view: View, width: int) -> list[Row]:
+    """The row with the song's name at its end, or below it if the whole name has no room there."""
     number = f"{view.preset_number}/{len(view.presets)} " if view.preset_number else ""
-    return [*row, (DIM, f"   {number}"), (BOLD, view.title)]
+    title = printable(view.title)
+    beside = [*row, (DIM, f"   {number}"), (BOLD, title)]
+    if sum(cell_len(text) for _, text in beside) <= width:
+        return [beside]
+    lines = chop_cells(number + title, max(width, 2))[:_MOST_TITLE_ROWS]
+    return [row, *([(BOLD, line)] for line in lines)]
 
 
 def _tempo(view: View, width: int, scale: int) -> list[Row]:
@@ -106,7 +130,7 @@ def _tempo(view: View, width: int, scale: int) -> list[Row]:
         pixels = " ".join(glyphs[each] for each in _tempo_text(view)).rjust(_TEMPO_PIXELS)
         text = pixels.replace(" ", "  " * scale).replace("#", "██" * scale)
         rows += [[(_LOCK_COLOURS[view.lock], margin + text)]] * scale
-    return [*rows[:-1], [*rows[-1], (DIM, " BPM")]]
+    return [*rows[:-1], [*rows[-1], (DIM, f" {_unit(view)}")]]
 
 
 def _lamps(view: View, width: int) -> Row:
@@ -149,7 +173,7 @@ def _level(view: View, width: int) -> Row:
 
 def _cues(view: View, width: int) -> list[Row]:
     best = max((cue.weight for cue in view.cues), default=0.0) or 1.0
-    name_columns = min(24, width // 2)
+    name_columns = min(28, width // 2)
     rows = []
     for name, weight in view.cues:
         label = set_cell_size(name, name_columns - 1) + " "
@@ -177,8 +201,7 @@ def _fit_spans(spans: tuple[Span, ...], width: int) -> str:
     """Cut or pad to the width. An escape in a song's or a device's name must not be obeyed."""
     parts = []
     for style, text in spans:
-        if not text.isprintable():
-            text = "".join(each if each.isprintable() else " " for each in text)
+        text = printable(text)
         if cell_len(text) > width:
             text = set_cell_size(text, width)
         width -= cell_len(text)

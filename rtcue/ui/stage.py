@@ -13,7 +13,7 @@ from rtcue.ui.keys import Keys, hint_rows
 from rtcue.ui.listener import Listener
 from rtcue.ui.midi_in import MidiIn
 from rtcue.ui.midi_map import MidiMap
-from rtcue.ui.screen import AMBER, BOLD, DIM, FLASH_BEATS, Row, inked, render
+from rtcue.ui.screen import BOLD, DIM, FLASH_BEATS, PLAIN, RED, Row, inked, render
 from rtcue.ui.terminal import Terminal, is_screen
 from rtcue.ui.view import View
 
@@ -129,7 +129,7 @@ class Stage:
                 reported = dropped
             if self.desk.notice() != notice:
                 notice = self.desk.notice()
-                self._live.emit("notice", text=notice[1])
+                self._live.emit("notice", text=notice.text)
             # A log that dies must not stop the clock, but `rtcue live | head` has to end.
             if not (lines.has_reader or self._page or self._live.state().outputs):
                 return
@@ -156,7 +156,7 @@ class Stage:
         if self._keys and self._keys.typed is not None:
             line = [(BOLD, f": {self._keys.typed}█"), (DIM, "   enter sends, esc cancels")]
         elif view.notice or not self._shows_link():
-            line = [(AMBER, view.notice)]
+            line = [(RED if view.is_refusal else PLAIN, view.notice)]
         else:
             line = [(BOLD, self._link)]
         return [line, *(hint_rows(columns - 2, bool(self._page)) if self._keys else ())]

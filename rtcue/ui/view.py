@@ -1,12 +1,26 @@
 """One picture of the performance, which the terminal and the page both draw."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from rtcue.events import Lock, RankedCue
 
 SHOWN_CUES = 8
 QUIETEST_DB = -60.0
 """Where the level meter starts."""
+
+
+class Followers(StrEnum):
+    """What the transport has the followers do, in the displays' words."""
+
+    PLAYING = "playing"
+    STARTING = "starting"
+    """They have been told to start, and wait for the downbeat."""
+    ARMED = "will start by itself"
+    STOPPED_BY_HAND = "stopped by hand"
+    STOPPED = "stopped"
+    """The transport is manual, so it never starts by itself."""
+    CLOCK_ONLY = "clock only"
 
 
 @dataclass(frozen=True)
@@ -23,13 +37,15 @@ class View:
     beats_per_s: float = 0.0
     """The timeline's slope here, which differs from the tempo while the clock catches up."""
     beats_per_bar: int = 0
-    """0 if unknown."""
+    """Between songs, the metre that the next is said to have. 0 if unknown."""
     confidence: float = 0.0
     level_db: float = -120.0
     clipping: bool = False
     cues: tuple[RankedCue, ...] = ()
-    playing: bool = False
-    transport: str = "auto"
+    """Best first, by their labels."""
+    followers: Followers = Followers.ARMED
+    expected_bpm: float = 0.0
+    """The tempo that the song is said to be at; 0 if none is."""
     nudge_ms: float = 0.0
     tightness: float = 0.5
     min_bpm: float = 60.0
@@ -44,5 +60,7 @@ class View:
     troubles: tuple[str, ...] = ()
     notice: str = ""
     """The last control, or why it was refused. Empty after a few seconds."""
+    is_refusal: bool = False
+    """Whether the notice tells of something that was not done."""
     dropped: dict[str, int] = field(default_factory=dict)
     """Malformed and flooding messages, by where they came from."""

@@ -15,17 +15,20 @@ from importlib.resources import files
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from rtcue.ui.access import Access
-from rtcue.ui.desk import Desk
+from rtcue.ui.desk import Desk, parse_command
 from rtcue.ui.flood import FloodGate
+from rtcue.ui.keys import COMMANDS, TIGHTNESS_STEPS
+from rtcue.ui.labels import control_label
 from rtcue.ui.listener import POLL_S, Listener, bind
 
 WAY = "the page"
 MAX_PAGES = 16
 MAX_MESSAGE_BYTES = 1024
 MAX_TOUCH_AGE_S = 1.0
-"""A tap that took longer to arrive would do more harm than good."""
+"""A control that took longer to arrive would do more harm than good."""
 _VIEW_PERIOD_S = 0.1
 _HEARTBEAT_S = 5.0
+_NO_ROOM = f"{MAX_PAGES} pages are open already, so there is no room for this one. Close another."
 
 
 def _document() -> tuple[str, dict[str, str]]:
@@ -34,9 +37,14 @@ def _document() -> tuple[str, dict[str, str]]:
     html = (folder / "page.html").read_text(encoding="utf-8")
     policy = "default-src 'none'; connect-src 'self' ws: wss:; img-src data:; "
     policy += "frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
-    for kind, name in (("style", "page.css"), ("script", "page.js")):
-        text = (folder / name).read_text(encoding="utf-8")
-        html = html.replace(f"/*{name}*/", text)
+    keys = {key: parse_command(line) for key, line in COMMANDS.items()}
+    tables = f"const KEYS = {json.dumps(keys)}, TIGHTNESS_STEPS = {json.dumps(TIGHTNESS_STEPS)};"
+    style, *scripts = (
+        (folder / name).read_text(encoding="utf-8")
+        for name in ("page.css", "link.js", "display.js", "controls.js")
+    )
+    for kind, text in ("style", style), ("script", "\n".join(['"use strict";', tables, *scripts])):
+        html = html.replace(f"/*{kind}*/", text)
         digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
         policy += f"; {kind}-src 'sha256-{digest}'"
     return html, {
@@ -112,13 +120,14 @@ class WebPage(Listener):
 
     async def _get_socket(self, request: web.Request) -> web.WebSocketResponse:
         self._admit(request)
-        if len(self._pages) >= MAX_PAGES:
-            self.desk.drop(WAY, f"{MAX_PAGES} are open already")
-            raise web.HTTPServiceUnavailable(text=f"{MAX_PAGES} pages are open already.")
         page = web.WebSocketResponse(
             heartbeat=_HEARTBEAT_S, max_msg_size=MAX_MESSAGE_BYTES, compress=False
         )
         await page.prepare(request)
+        if len(self._pages) >= MAX_PAGES:
+            # A script cannot read why an upgrade was refused, but can read why a socket was closed.
+            await page.close(code=WSCloseCode.TRY_AGAIN_LATER, message=_NO_ROOM.encode())
+            return page
         self.has_had_visitor |= request.remote != request.get_extra_info("sockname", [""])[0]
         self._pages.add(page)
         sender = asyncio.create_task(self._send_views(page))
@@ -153,17 +162,19 @@ class WebPage(Listener):
                 case {"ping_s": int() | float() as ping_s} if pings.admits((now_s,), now_s):
                     await page.send_json({"ping_s": ping_s, "time_s": now_s})
                 case {"control": str(name), **rest}:
-                    self._obey(name, rest.get("values", []), rest.get("at_s"), now_s)
+                    self._obey(name, rest, now_s)
                 case _:
                     self.desk.drop(WAY)
             # Frames that wait in the buffer come without a pause, and other pages need their turn.
             await asyncio.sleep(0)
 
-    def _obey(self, name: str, values: object, at_s: object, now_s: float) -> None:
+    def _obey(self, name: str, rest: dict[object, object], now_s: float) -> None:
+        values, at_s = rest.get("values", []), rest.get("at_s")
         at_s = now_s if at_s is None else at_s
         if not isinstance(values, list) or not isinstance(at_s, int | float):
             self.desk.drop(WAY)
         elif not now_s - MAX_TOUCH_AGE_S < at_s < now_s + MAX_TOUCH_AGE_S:
-            self.desk.drop(WAY, "a touch took over a second to arrive")
+            self.desk.drop(WAY, f"{control_label(name)} took over a second to arrive")
         else:
-            self.desk.send(WAY, name, values, at_s=min(at_s, now_s))
+            is_by_hand = rest.get("by_hand") is True
+            self.desk.send(WAY, name, values, at_s=min(at_s, now_s), is_by_hand=is_by_hand)

@@ -9,6 +9,8 @@ import pytest
 from rtcue.live.runner import Live
 from rtcue.live.source import Playback
 from rtcue.ui.desk import Desk
+from rtcue.ui.web import WebPage
+from tools.screenshots import PHONE, chromium
 
 SET_LIST = """
 transport = "manual"
@@ -19,6 +21,7 @@ name = "Opener"
 [[song]]
 name = "Blue Hour"
 bpm = 96
+beats_per_bar = 3
 
 [[song]]
 name = "<img src=x onerror=alert(1)>"
@@ -83,6 +86,37 @@ class Show:
 
 
 @pytest.fixture
-def show(gig):
+def show(gig, request):
+    """An indirect parameter is the text of another preset."""
+    gig.write_text(getattr(request, "param", SET_LIST), "utf-8")
     with ExitStack() as stack:
         yield Show(gig, stack)
+
+
+@pytest.fixture
+def served(show, free_port):
+    return show.attach(WebPage(show.desk, str(free_port())))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def open_page(browser):
+    context = browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True)
+    context.set_default_timeout(60_000)
+    errors = []
+    context.on("weberror", errors.append)
+    context.on("dialog", errors.append)
+
+    def go(address):
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield go
+    context.close()
+    assert errors == []

@@ -1,6 +1,7 @@
 """The page in Chromium."""
 
 import http.server
+import re
 import threading
 import time
 from functools import partial
@@ -8,48 +9,20 @@ from functools import partial
 import pytest
 
 from rtcue.controls import CONTROLS
-from rtcue.events import Lock
-from rtcue.ui.view import View
+from rtcue.events import Lock, RankedCue
+from rtcue.ui.view import Followers, View
 from rtcue.ui.web import WebPage
-from tools.screenshots import DESKTOP, PHONE, chromium
 
 pytestmark = pytest.mark.rig
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def open_page(browser):
-    context = browser.new_context(viewport=PHONE, has_touch=True)
-    context.set_default_timeout(60_000)
-    errors = []
-    context.on("weberror", errors.append)
-    context.on("dialog", errors.append)
-
-    def go(address):
-        page = context.new_page()
-        page.goto(address)
-        return page
-
-    yield go
-    context.close()
-    assert errors == []
-
-
-@pytest.fixture
-def served(show, free_port):
-    return show.attach(WebPage(show.desk, str(free_port())))
+BAR_SHARES = "(bars) => bars.map((bar) => bar.style.transform)"
 
 
 def test_every_control_is_on_the_page(show, served, open_page, until):
     page = open_page(served.access.links()[0])
     for label in (
         *("Tap", "Beat one", "Half tempo", "Double tempo", "Hold", "Follow", "Earlier"),
-        *("Start", "Stop", "Resume", "Next", "Prev"),
+        *("Start", "Stop", "Resume", "Next", "Prev", "Phrase"),
     ):
         page.get_by_role("button", name=label, exact=True).tap()
     page.get_by_label("Song or preset").select_option(label="2. Blue Hour")
@@ -75,26 +48,21 @@ def test_a_song_s_name_stays_text(show, served, open_page):
     assert page.locator("img").count() == 0
 
 
-@pytest.mark.parametrize("size", [PHONE, {"width": 320, "height": 640}, DESKTOP], ids=str)
-def test_the_main_controls_are_large_and_need_no_scrolling(show, served, open_page, size):
-    page = open_page(served.access.links()[0])
-    page.set_viewport_size(size)
-    page.wait_for_selector("body[data-lock=listening]")
-    boxes = [button.bounding_box() for button in page.locator("#controls button").all()]
-    show.desk.set_trouble("input", "a long story " * 20)
-    page.wait_for_selector("#troubles p")
-    assert boxes == [button.bounding_box() for button in page.locator("#controls button").all()]
-    assert all(min(box["width"], box["height"]) >= 48 for box in boxes)
-    assert all(box["y"] + box["height"] <= size["height"] for box in boxes)
-    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
-
-
 class LateDesk:
     """A steady 30 BPM, told three seconds late."""
 
     def view(self):
         time_s = time.perf_counter() - 3
-        return View(time_s, Lock.LOCKED, False, 30, time_s / 2, beats_per_s=0.5, beats_per_bar=4)
+        return View(
+            *(time_s, Lock.LOCKED, True, 30, time_s / 2),
+            beats_per_s=0.5,
+            beats_per_bar=4,
+            confidence=0.9,
+            level_db=-1,
+            clipping=True,
+            cues=(RankedCue("bass, 80 Hz", 0.2),),
+            followers=Followers.PLAYING,
+        )
 
 
 def test_lamps_follow_the_timeline_and_not_the_messages(show, free_port, open_page):
@@ -113,25 +81,35 @@ def test_lamps_follow_the_timeline_and_not_the_messages(show, free_port, open_pa
     assert len(seen) == 3
 
 
-def test_a_lost_link_darkens_the_page_until_rtcue_is_back(show, free_port, open_page):
+def test_a_lost_link_leaves_nothing_lit_until_rtcue_is_back(show, free_port, open_page):
     port = str(free_port())
     first = WebPage(LateDesk(), port)
+    lit = ".lit, .cue, #held:visible, #clip.on, [aria-pressed=true], #transport:not(:empty)"
     with first.running():
         page = open_page(first.access.links()[0])
         page.wait_for_selector(".lit")
+        assert page.locator(lit).count() >= 6
     first.close()
     page.wait_for_selector("#lock:has-text('no link')")
     page.wait_for_selector(".lit", state="detached")
+    assert page.locator(lit).count() == 0
+    assert not re.search(r"\d", page.inner_text("#display"))
+    assert page.locator("#meters u").evaluate_all(BAR_SHARES) == ["scaleX(0)"] * 2
     assert page.locator("#tap").is_disabled()
     show.attach(WebPage(show.desk, port))
     page.locator("#title", has_text="Opener").wait_for()
 
 
-def test_the_link_with_a_token_works(show, free_port, open_page):
-    access = show.attach(WebPage(show.desk, f"0.0.0.0:{free_port()}")).access
-    address = f"http://127.0.0.1:{access.port}/"
-    assert "out of date" in open_page(address).content()
-    open_page(f"{address}?token={access.token}").locator("#title", has_text="Opener").wait_for()
+def test_a_page_past_the_limit_is_told_so_and_gets_in_when_there_is_room(
+    served, open_page, monkeypatch
+):
+    monkeypatch.setattr("rtcue.ui.web.MAX_PAGES", 0)
+    page = open_page(served.access.links()[0])
+    page.locator("#troubles", has_text="there is no room").wait_for()
+    page.locator("#lock", has_text="no room").wait_for()
+    assert served.desk.notice().text == ""
+    monkeypatch.setattr("rtcue.ui.web.MAX_PAGES", 1)
+    page.locator("#title", has_text="Opener").wait_for()
 
 
 def test_another_site_in_the_same_browser_cannot_steer_or_frame_it(

@@ -12,7 +12,7 @@ def type_in(show):
 
 
 def test_every_control_has_a_key(show, type_in, until):
-    type_in("\x1b[A \r-+Hf\x1b[D\x1bOCsxcnp2r90 1400\x7f\rb100\r")
+    type_in("\x1b[A \rv-+Hf\x1b[D\x1bOCsxcnp2r90 1400\x7f\rb100\r")
     until(lambda: ("tempo", 100) in show.controls)
     assert {name for name, *_ in show.controls} == set(CONTROLS)
     assert [each for each in show.controls if len(each) > 1] == [
@@ -31,7 +31,7 @@ def test_a_typed_line_takes_any_control_and_its_letters_are_not_keys(show, type_
 
 def test_a_slip_is_explained_and_not_counted(show, type_in):
     type_in("r180 90\r")
-    assert "must be below max_bpm" in show.desk.view().notice
+    assert show.desk.view().notice == "Slowest (180) must be below Fastest (90)"
     assert show.desk.dropped() == {}
 
 

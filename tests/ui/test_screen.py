@@ -11,7 +11,7 @@ from rtcue.ui.access import qr_rows
 from rtcue.ui.keys import hint_rows
 from rtcue.ui.screen import render
 from rtcue.ui.terminal import Terminal
-from rtcue.ui.view import View
+from rtcue.ui.view import Followers, View
 
 PLAYING = View(
     lock=Lock.LOCKED,
@@ -21,7 +21,7 @@ PLAYING = View(
     confidence=0.87,
     level_db=-12,
     cues=tuple(RankedCue(f"cue{rank}", 0.4 / 2**rank) for rank in range(8)),
-    playing=True,
+    followers=Followers.PLAYING,
     presets=("Opener", "Blue Hour"),
     preset_number=2,
     title="Blue Hour",
@@ -77,6 +77,24 @@ def test_no_lamp_is_lit_while_listening():
     screen = shown(View())
     assert "LISTENING" in screen.display[0]
     assert set(row_with(screen, "░").strip()) == {"░"}
+
+
+def test_each_state_of_the_transport_has_its_own_words():
+    for followers in Followers:
+        assert f" {followers}  " in shown(replace(PLAYING, followers=followers)).display[0]
+
+
+def test_between_songs_it_shows_the_next_song_s_metre_and_tempo():
+    screen = shown(View(beats_per_bar=3, expected_bpm=96))
+    assert len(row_with(screen, "░").split()) == 3
+    assert row_with(screen, "█ BPM expected")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (40, 12)])
+def test_a_long_name_is_shown_whole(size):
+    title = "Shine On You Crazy Diamond (Parts I-V), 夜に駆ける, into the reprise"
+    screen = shown(replace(PLAYING, title=title, held=True), *size)
+    assert title.replace(" ", "") in "".join(screen.display).replace(" ", "")
 
 
 def test_clipping_lights_up():

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import select
 import signal
 import socket
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pyte
@@ -21,10 +23,10 @@ termios = pytest.importorskip("termios")
 def start(tmp_path, gig, request):
     soundfile.write(tmp_path / "silence.flac", np.zeros(8000 * 300, np.int16), 8000)
 
-    def popen(*flags, **streams):
+    def popen(*flags, source=tmp_path / "silence.flac", **streams):
         command = [sys.executable, "-m", "rtcue", "live", "--preset", gig, *flags]
         process = subprocess.Popen(
-            [*command, "--input", tmp_path / "silence.flac"],
+            [*command, "--input", source],
             cwd=request.config.rootpath,
             env=os.environ | {"TERM": "xterm"},
             **streams,
@@ -67,6 +69,29 @@ def test_keys_steer_and_the_terminal_is_handed_back_as_it_was(start, until, endi
     assert process.returncode == (143 if ending == signal.SIGTERM else 0)
     assert termios.tcgetattr(pty.inside) == mode
     assert pty.output.endswith(b"\x1b[?25h\x1b[?1049l")
+
+
+def test_an_arrow_that_is_held_repeats(start, until):
+    pty = Pty()
+    start(**pty.streams)
+    until(lambda: "1/3 Opener" in pty.read(), timeout_s=300)
+    for key in [b"\x1b[C"] * 12 + [b"\x1b[A"] * 4:
+        os.write(pty.outside, key)
+        time.sleep(1 / 30)
+    until(lambda: "tightness 0.9   nudge +60 ms" in pty.read())
+
+
+def test_escape_codes_in_names_are_shown_and_not_obeyed(start, gig, until, tmp_path):
+    gig.write_text(r'song = [{name = "Red\u001b]0;song\u0007\u009b31m"}]')
+    band = (tmp_path / "silence.flac").rename(tmp_path / "\x1b]0;file\x07.flac")
+    pty = Pty()
+    start(source=band, **pty.streams)
+    until(
+        lambda: r"Red\x1b]0;song\x07\x9b31m" in pty.read() and "0;file" in pty.read(), timeout_s=300
+    )
+    os.write(pty.outside, b"1")
+    until(lambda: "Song 1" in pty.read())
+    assert not re.search(rb"\x1b\]|\x07|\xc2\x9b", pty.output)
 
 
 def test_a_terminal_that_hangs_does_not_hold_up_the_end(start, until):

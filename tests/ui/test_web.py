@@ -146,11 +146,10 @@ def test_a_tap_counts_from_the_touch_and_not_from_its_arrival(show, serve, until
     assert until(lambda: tapped_s) == [pytest.approx(touched_s - show.live.source.origin_s)]
 
 
-def test_pages_past_the_limit_are_refused(serve):
+def test_pages_past_the_limit_are_told_that_there_is_no_room(serve):
     async def crowd(session):
-        lines = [await session.ws_connect("/socket") for _ in range(MAX_PAGES)]
-        with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
-            await session.ws_connect("/socket")
+        lines = [await session.ws_connect("/socket") for _ in range(MAX_PAGES + 1)]
+        assert "16 pages are open already" in (await lines.pop().receive()).extra
         return [(await line.receive_json())["title"] for line in lines]
 
     assert visit(serve(), crowd) == ["Opener"] * MAX_PAGES
