@@ -56,7 +56,7 @@ def test_all_is_in_reach_whole_and_uncovered_and_no_button_moves(free_port, open
         page.locator("#title", has_text=LONG_NAME).wait_for()
         assert boxes == [button.bounding_box() for button in buttons]
         assert all(min(box["width"], box["height"]) >= 48 for box in boxes)
-        wanted = "#controls :is(button, select), header span, .reading, #title, #troubles p, #notice"
+        wanted = "#controls > *, header span, #title, #troubles p, #notice"
         assert page.locator(wanted).evaluate_all(FAULTS) == []
         assert page.evaluate("document.documentElement.scrollWidth") == width
     served.close()
