@@ -38,6 +38,8 @@ PresetLike = str | PathLike[str] | TrackerSettings
 _FLOAT32 = np.dtype(np.float32)
 _LOCKS = (Lock.LISTENING, Lock.LOCKED, Lock.COASTING, Lock.COASTING)
 _CLIP_LIGHT_HOPS = 43
+# The engine's record of a beat begins with the fields of `Beat`, and then whether it is given.
+_BEAT_FIELDS = len(dataclasses.fields(Beat))
 
 
 def is_compiled() -> bool:
@@ -152,7 +154,7 @@ class Tracker:
     def _newest_beats(self, count: int) -> list[Beat]:
         kept, end = self._decision["beats"], self._decision["decided"]
         rows = (kept[index % KEPT_BEATS].item() for index in range(end - count, end))
-        return [Beat(*fields) for *fields, given, _, _, _ in rows if given]
+        return [Beat(*row[:_BEAT_FIELDS]) for row in rows if row[_BEAT_FIELDS]]
 
     @property
     def _time_s(self) -> float:

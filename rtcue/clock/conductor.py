@@ -8,21 +8,15 @@ from rtcue.clock.schedule import Bars, Schedule
 from rtcue.clock.timeline import Timeline
 from rtcue.clock.transport import Transport
 from rtcue.config.rig import TransportMode
+from rtcue.core.decision.easing import errors_left_s
 from rtcue.events import Beat, Lock, Status
 
 # This many span the longest lead and the latest offset at the fastest tempo.
 _KEPT_BEATS = 8
 _KEPT_CUES = 3
-# The share of a small error that the clock makes up in a beat, at a tightness of 0 and of 1.
-_GAINS = 0.025, 1.0
-# An error this large is made up at once, again at a tightness of 0 and of 1.
-_URGENT_S = 0.1, 0.012
 # A count that has lost or gained more beats than this is only brought back to its place in the bar.
 _MOST_OWED_BEATS = 4
-
-
-def _between(ends: tuple[float, float], tightness: float) -> float:
-    return ends[0] * (ends[1] / ends[0]) ** tightness
+_OFF_BEAT = 0.2
 
 
 class Conductor:
@@ -47,29 +41,27 @@ class Conductor:
         self.timeline, count = self.timeline.steered(from_s, beat_s, bpm, count)
         self._pass_on(beat, count, from_s, locked)
 
-    def _count_of(self, beat: Beat) -> int | None:
-        """The clock's beat for one of a song that was counted in, so that none is ever lost."""
+    def _count_of(self, beat: Beat) -> int:
+        """The clock's beat that stands for this one. After a count-in, none is ever lost."""
+        position, run = self.timeline.beat_at(beat.time_s), self.transport.run
+        nearest = round(position)
         if not beat.number or self._count_less_number is None:
-            return None
-        nearest = round(self.timeline.beat_at(beat.time_s))
+            # Near the off-beat either way will do, so take the one that keeps the follower's bars.
+            other = nearest + (1 if position > nearest else -1)
+            is_open = run is not None and abs(position - nearest) > _OFF_BEAT
+            keeps_bars = run is not None and run.bars.beat_in_bar(other) == beat.beat_in_bar
+            return other if is_open and keeps_bars else nearest
         owed = beat.number + self._count_less_number - nearest
         if abs(owed) > _MOST_OWED_BEATS and beat.beats_per_bar:
             owed -= round(owed / beat.beats_per_bar) * beat.beats_per_bar
         return nearest + owed
 
-    def _eased(self, beat: Beat, count: int | None) -> tuple[float, float]:
-        """A time and tempo that go only part of the way from the clock's to the beat's.
-
-        Followers hear each change of rate as a change of pitch, so small errors are made up slowly.
-        """
-        count = round(self.timeline.beat_at(beat.time_s)) if count is None else count
+    def _eased(self, beat: Beat, count: int) -> tuple[float, float]:
+        """A time and tempo that go only part of the way from the clock's to the beat's."""
         late_s = beat.time_s - self.timeline.time_at(count)
         slow_s = 60 / beat.bpm - 60 / self.timeline.bpm
-        error_s = max(abs(late_s), abs(late_s + 2 * slow_s))
-        gain = _between(_GAINS, self.tightness)
-        gain += (1 - gain) * min(error_s / _between(_URGENT_S, self.tightness), 1) ** 3
-        period_s = 60 / beat.bpm - (1 - min(2 * gain, 1)) * slow_s
-        return beat.time_s - (1 - gain) * late_s, 60 / period_s
+        late_s, slow_s = errors_left_s(late_s, slow_s, self.tightness)
+        return beat.time_s - late_s, 60 / (60 / beat.bpm - slow_s)
 
     def _pass_on(self, beat: Beat, count: int, from_s: float, locked: bool) -> None:
         self._count_less_number = count - beat.number if beat.number else None
@@ -78,7 +70,7 @@ class Conductor:
         self.transport.hear(count, bars, locked, self.timeline.beat_at(from_s), beat.number > 0)
 
     def hurry(self) -> None:
-        """Follow the next beats without easing, because the musician has moved them."""
+        """Follow the next beats without easing, as the musician has moved or renumbered them."""
         self._prompt_beats, self._count_less_number = 2, None
 
     def overrule(self, beat: Beat, from_s: float) -> None:

@@ -67,6 +67,7 @@ def apply_settings(engines: np.ndarray, settings: TrackerSettings) -> None:
     has_network = engine["network"]["blocks"] > 0
     prepare_evidence(engine["evidence"], has_network, settings.tightness, expected_bpm)
     intent["lead_s"], intent["coast_s"] = settings.lead_ms / 1000, settings.coast_s
+    intent["tightness"] = settings.tightness
     intent["looseness"] = _LOOSENESS_RANGE ** (settings.tightness - 0.5)
     intent["is_movable"] = settings.moves == Moves.ALWAYS
     periods_s = 60 / settings.max_bpm, 60 / settings.min_bpm

@@ -97,15 +97,16 @@ class Session:
         if not has_changed and self.heard_s < self.status.time_s + _STATUS_EVERY_S:
             return False
         before = self._read_status()
+        is_counted_in = self._take_count_in(before)
+        has_changed |= is_counted_in
         for beat in beats:
             if self._recorder:
                 self._recorder.add_beat(beat)
-            # A block may hold the last beat of one song and the count-in of the next.
-            if self.status.count_ins == before.count_ins:
+            # One block may hold both the last beat of a song and the count-in of the next.
+            if beat.number == 1 or not is_counted_in:
                 is_locked = self.status.lock is Lock.LOCKED or self.status.held
                 self.conductor.hear(beat, self._horizon_s(), is_locked)
                 self._is_in_song = True
-        has_changed |= self._take_count_in(before)
         is_quiet = self.status.lock is Lock.LISTENING
         if is_quiet and self._is_in_song and self.heard_s > self._patient_until_s:
             self._is_in_song, self._last_beat, has_changed = False, None, True
@@ -216,6 +217,7 @@ class Session:
             case controls.Tempo(bpm) if bpm and self.status.lock is Lock.LISTENING:
                 self.conductor.set_tempo(bpm, self._horizon_s())
             case controls.Start():
+                self.conductor.hurry()
                 self.conductor.transport.start(self.position)
             case controls.Stop():
                 self.conductor.transport.stop(self.position)

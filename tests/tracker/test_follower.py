@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from rtcue import RtcueError
-from rtcue.clock.readers import START, STOP
+from rtcue.clock.readers import START, STOP, TICK
 from rtcue.config import load_preset
 from rtcue.config.rig import Song
 from rtcue.evaluation.sequencer import perform
-from rtcue.synth import synthesise
+from rtcue.synth import drum_sound, mix_in, synthesise
 from tests.tracker.scenes import RATE_HZ, silence, span, stick_clicks, talk
 from tools.rig.midi_log import Show
 
@@ -132,6 +132,34 @@ def test_who_may_be_moved(start, moves, is_moved):
     show.play(span(samples, 16))
     assert len(show.follower.others()) - before == 3 * is_moved
     assert [abs(move["beats"]) for move in events(show, "move")] == [2] * is_moved
+
+
+@pytest.mark.parametrize("delay_s", [0.01, 0.025])
+def test_a_sequencer_that_hears_only_itself_keeps_the_tempo_and_is_stopped(delay_s):
+    show, rng = Show(RATE_HZ), np.random.default_rng(0)
+    heard = np.concatenate([band(118, 20).samples, silence(25)])
+    stroke, ticks = 0.2 * drum_sound("snare", RATE_HZ, rng), None
+    for start in range(0, len(heard), 128):
+        for time_s, message in show.process(heard[start : start + 128]):
+            show.follower.log.append((time_s, message))
+            if message != TICK:
+                ticks = 0 if message == START else None
+            elif ticks is not None:
+                at_s = time_s + delay_s + rng.uniform(-0.002, 0.002)
+                mix_in(heard, stroke * (ticks % 24 == 0), round(at_s * RATE_HZ))
+                ticks += 1
+    assert show.follower.others() == [START, STOP]
+    assert show.follower.time_of(STOP) < 38
+    assert 60 / np.diff(perform(show.follower.log).beats_s[-9:]).mean() == pytest.approx(118, abs=1)
+
+
+def test_start_after_a_count_in_restarts_without_bending_the_clock():
+    show, music = Show(RATE_HZ), band()
+    one_s = count_in(show, 120)
+    show.play(span(music.samples, 0, 2.7))
+    show.control("start")
+    show.play(span(music.samples, 2.7))
+    assert_plays(show, one_s + music.beats_s[8:])
 
 
 def test_one_stray_tap_changes_nothing():

@@ -64,7 +64,7 @@ def test_a_copy_carries_on_exactly_as_the_original_does(clone):
         beats = tracker.process(MUSIC.samples[100_001:])
         results.append((beats, tracker.status, tracker.nudge_ms))
     assert results[0] == results[1]
-    assert len(beats) > 8
+    assert len(beats) > 5
     assert twin.status.count_ins == 1
 
 

@@ -133,6 +133,14 @@ def test_the_follower_alone_does_not_drag_the_tempo(delay_s, jitter_s, sound):
     assert beats[-1].time_s < 35 if abs(delay_s) > 0.01 else beats[-1].time_s > 25
 
 
+@pytest.mark.parametrize("delay_s", [0.015, 0.03])
+def test_the_follower_does_not_drag_the_tempo_in_a_room_that_stays_loud(delay_s):
+    music = drums(118, 15).samples
+    rumble = music.std() * hum(45, 60) / 0.85
+    beats = between(track_with_follower(np.r_[music, rumble], delay_s, jitter_s=0.002), 15)
+    assert abs(np.median([beat.bpm for beat in between(beats, 45)]) - 118) < 1
+
+
 @pytest.mark.parametrize("bpm", [67, 88, 103, 121, 137, 164])
 @pytest.mark.parametrize("noise", [0, 0.001])
 def test_confidence_falls_within_3_s_of_a_dead_stop(bpm, noise):

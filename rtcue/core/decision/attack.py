@@ -1,4 +1,4 @@
-"""Where a sound starts, to a millisecond: the spectra blur that over 23 ms."""
+"""Finds where a sound starts, to a millisecond. The spectra blur that moment over 23 ms."""
 
 import numpy as np
 
@@ -11,7 +11,8 @@ _SLICE_S = _SLICE_SAMPLES / RATE_HZ
 _SLICES = 512
 _AFTER_SLICES = 6
 _BEFORE_SLICES = 16
-# Against the loudest moment near by, so that a faint sound out of silence does not win.
+# This share of the loudest moment near by is added to the energy before a rise, so that a faint
+# sound out of silence does not win.
 _FLOOR = 0.06
 _CLEAR_RISE = 2.2
 
@@ -20,7 +21,8 @@ REACH_S = 0.055
 WAIT_S = REACH_S + (_AFTER_SLICES + 1) * _SLICE_S
 
 ENVELOPE = layout(
-    energy=(f32, _SLICES),  # Of the difference between samples, which hides held bass notes.
+    # This is the energy of the difference between samples, which leaves out held bass notes.
+    energy=(f32, _SLICES),
     slices=np.int64,
     last_sample=f32,
 )

@@ -8,12 +8,12 @@ from rtcue.core.decision.count import (
     COUNT,
     FOLLOWING,
     WAITING,
-    advance_count,
-    check_for_echo,
     is_counted,
     is_octave_chosen,
 )
+from rtcue.core.decision.easing import errors_left_s
 from rtcue.core.decision.echo import hear_power
+from rtcue.core.decision.follow import advance_count, check_for_echo
 from rtcue.core.decision.grid import beats_at, time_at
 from rtcue.core.decision.intent import INTENT
 from rtcue.core.decision.presence import hear_presence
@@ -42,6 +42,7 @@ BEAT = layout(
     given=np.bool_,  # While waiting, the count runs on to be ready, but gives no beats.
     judged=np.bool_,  # A coasting beat only carries on the last confidence.
     index=np.int64,
+    ticked_s=np.float64,  # When the MIDI clock, which eases towards the beats, will play this one.
     predictors=(np.float64, len(PREDICTORS)),
 )
 DECISION = layout(
@@ -54,6 +55,8 @@ DECISION = layout(
     beats=(BEAT, KEPT_BEATS),
     decided=np.int64,
     last_s=np.float64,  # The last beat that was decided, without the nudge.
+    next_tick_s=np.float64,  # When that clock will play the next beat, and its period.
+    clock_period_s=np.float64,
     fade=np.float64,  # Multiplies the confidence, and falls from 1 while no music is heard.
 )
 
@@ -68,6 +71,19 @@ def place_in_bar(d: Record, index: int) -> tuple[int, int]:
     if is_bar_known(bar):
         return (index - bar.first) % bar.length + 1, bar.length
     return 0, intent.beats_per_bar
+
+
+_errors_left_s = inner_kernel(errors_left_s)
+
+
+@inner_kernel
+def _model_clock(d: Record, beat: Record) -> None:
+    period_s = 60 / beat.bpm
+    late_s, slow_s = beat.time_s - d.next_tick_s, period_s - d.clock_period_s
+    beat.ticked_s = d.next_tick_s
+    late_s, slow_s = _errors_left_s(late_s, slow_s, d.intent.tightness)
+    d.clock_period_s = period_s - slow_s
+    d.next_tick_s = beat.time_s - late_s + d.clock_period_s
 
 
 @inner_kernel
@@ -95,6 +111,7 @@ def _commit(
     beat.number = beat_number(d, index)
     for i in range(len(beat.predictors)):
         beat.predictors[i] = d.confidence.predictors[i]
+    _model_clock(d, beat)
     d.decided += 1
     d.last_s = beat.time_s - intent.nudge_s
 
@@ -110,7 +127,8 @@ def _check_given_beat(d: Record, index: int, now_s: float) -> None:
     for age in range(1, min(d.decided, KEPT_BEATS // 2) + 1):
         beat = d.beats[(d.decided - age) % KEPT_BEATS]
         if beat.given and beat.index == index:
-            check_for_echo(d.count, beat.time_s - d.intent.nudge_s, 60 / beat.bpm, now_s)
+            given_s, ticked_s = beat.time_s - d.intent.nudge_s, beat.ticked_s - d.intent.nudge_s
+            check_for_echo(d.count, given_s, ticked_s, 60 / beat.bpm, now_s)
             return
 
 

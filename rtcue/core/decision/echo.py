@@ -2,8 +2,8 @@
 
 Each attack then comes the same time after our beat however we move it, so following would slow the
 tempo without end. A band that slows evenly is also late by the same time on each beat. The two are
-told apart by experiment: when the count stops giving way, the band gets later and the echo does
-not.
+told apart by experiment: when the count stops giving way, and then takes up a tempo of its own, a
+band drifts away from it and an echo does not.
 """
 
 import numpy as np
@@ -11,6 +11,9 @@ import numpy as np
 from rtcue.core.kernel import Record, inner_kernel, layout
 
 CLEAR, SUSPECTED, HEARD = range(3)
+
+PROBE = 0.002
+"""An echo is played this much faster than the usual tempo, so that even a machine would drift."""
 
 # Delays are alike if they differ by less than this, which allows for a follower's jitter.
 _LIKE_S = 0.0065
@@ -26,24 +29,29 @@ _LOUD_DELAY_S = 0.008
 _USUAL_TEMPO = 0.006
 _TEST_BEATS = 2
 _REST_BEATS = 8
-# The band may still be playing in a room that is as loud as ever, so it is listened for again.
-_LOUD_HOLD_BEATS = 12
+# In a room that is as loud as ever, the band may be playing on under the follower. The belief is
+# asked, once it has had this long to recover from being dragged.
+_RECOVERY_BEATS = 12
 _QUIETER = 0.55
 _POWER_RATE = 0.1
 
+_RUN = layout(
+    beats=np.int64,  # How many beats in a row have had like delays.
+    delay_s=np.float64,  # Their mean delay.
+    power=np.float64,  # Their mean power.
+    first_period_s=np.float64,  # The period and the usual power when the run began.
+    first_power=np.float64,
+    is_from_usual=np.bool_,  # Whether the run began at the usual tempo.
+)
 ECHO = layout(
     state=np.int64,
     state_beats=np.int64,
-    run_beats=np.int64,  # How many beats in a row have had like delays.
-    delay_s=np.float64,  # Their mean delay.
-    run_power=np.float64,  # Their mean power.
-    first_period_s=np.float64,  # The period and the usual power when that run began.
-    first_power=np.float64,
-    is_from_usual=np.bool_,  # Whether the run began at the usual tempo.
+    runs=(_RUN, 2),  # A follower plays either the beats themselves, or the clock's ticks.
+    suspect=np.int64,  # The run that is being tested.
     has_missed=np.bool_,
     is_quiet=np.bool_,
     usual_power=np.float64,
-    energy=np.float64,  # Since the last beat.
+    energy=np.float64,  # This and `steps` are summed since the last beat.
     steps=np.int64,
 )
 
@@ -58,44 +66,64 @@ def hear_power(echo: Record, power: float) -> None:
 def clear_echo(echo: Record) -> None:
     if echo.state != CLEAR:
         echo.state, echo.state_beats = CLEAR, -_REST_BEATS
-    echo.run_beats = 0
+    for run in echo.runs:
+        run.beats = 0
 
 
 @inner_kernel
-def hear_delay(
-    echo: Record, has_attack: bool, delay_s: float, period_s: float, usual_period_s: float
+def _is_quiet(run: Record) -> bool:
+    return run.power < _QUIETER * run.first_power
+
+
+@inner_kernel
+def _is_suspect(run: Record, period_s: float) -> bool:
+    drag = (period_s / run.first_period_s - 1) * np.sign(run.delay_s)
+    if _is_quiet(run):
+        return run.beats >= _QUIET_RUN_BEATS and drag > _QUIET_DRAG
+    is_plain = run.is_from_usual and abs(run.delay_s) > _LOUD_DELAY_S
+    return is_plain and run.beats >= _LOUD_RUN_BEATS and drag > _LOUD_DRAG
+
+
+@inner_kernel
+def _test(echo: Record, delay_s: float, power: float, belief_agrees: bool) -> None:
+    run = echo.runs[echo.suspect]
+    run.power += _POWER_RATE * (power - run.power)
+    echo.is_quiet = _is_quiet(run)
+    is_forgiven = echo.state == HEARD and echo.state_beats > _TEST_BEATS and not echo.has_missed
+    echo.has_missed = abs(delay_s - run.delay_s) > _LIKE_S
+    may_be_band = not (echo.is_quiet or belief_agrees) and echo.state_beats > _RECOVERY_BEATS
+    if may_be_band or (echo.has_missed and not is_forgiven):
+        clear_echo(echo)
+    elif echo.state == SUSPECTED and echo.state_beats >= _TEST_BEATS:
+        echo.state, echo.state_beats = HEARD, 0
+
+
+@inner_kernel
+def hear_delays(
+    echo: Record,
+    delays_s: tuple[float, float],
+    period_s: float,
+    usual_period_s: float,
+    belief_agrees: bool,
 ) -> None:
-    """Take how late the attack came on a beat that was given with this period."""
+    """Take how long after a beat, and after its tick, the attack came. Both are 1 if none did."""
     power = echo.energy / max(echo.steps, 1)
     echo.energy, echo.steps = 0.0, 0
     echo.state_beats += 1
-    is_like = has_attack and abs(delay_s - echo.delay_s) < _LIKE_S
-    is_forgiven = echo.state == HEARD and echo.state_beats > _TEST_BEATS and not echo.has_missed
-    echo.has_missed = not is_like
-    if is_like and echo.run_beats and abs(echo.delay_s) > _LEAST_DELAY_S:
-        echo.run_beats += 1
-        echo.delay_s += (delay_s - echo.delay_s) / min(echo.run_beats, 8)
-    elif not is_forgiven:
-        clear_echo(echo)
-        echo.run_beats, echo.delay_s = int(has_attack), delay_s
-        echo.first_period_s, echo.first_power = period_s, echo.usual_power
-        echo.is_from_usual = abs(period_s / usual_period_s - 1) < _USUAL_TEMPO
-    echo.run_power += (power - echo.run_power) / min(max(echo.run_beats, 1), 8)
-    echo.is_quiet = echo.run_power < _QUIETER * echo.first_power
+    if echo.state != CLEAR:
+        _test(echo, delays_s[echo.suspect], power, belief_agrees)
+        return
+    for which in range(len(delays_s)):
+        run, delay_s = echo.runs[which], delays_s[which]
+        if abs(delay_s - run.delay_s) > _LIKE_S or not _LEAST_DELAY_S < abs(run.delay_s) < 1:
+            run.beats = 0
+        if not run.beats:
+            run.first_period_s, run.first_power = period_s, echo.usual_power
+            run.is_from_usual = abs(period_s / usual_period_s - 1) < _USUAL_TEMPO
+        run.beats += 1
+        rate = 1 / min(run.beats, _LOUD_RUN_BEATS)
+        run.delay_s = (1 - rate) * run.delay_s + rate * delay_s
+        run.power += rate * (power - run.power)
+        if echo.state_beats > 0 and _is_suspect(run, period_s):
+            echo.state, echo.state_beats, echo.suspect = SUSPECTED, 0, which
     echo.usual_power += _POWER_RATE * (power - echo.usual_power)
-
-    state, drag = echo.state, (period_s / echo.first_period_s - 1) * np.sign(echo.delay_s)
-    if state == CLEAR and echo.state_beats > 0:
-        is_quiet_run = echo.is_quiet and echo.run_beats >= _QUIET_RUN_BEATS and drag > _QUIET_DRAG
-        is_loud_run = (
-            echo.run_beats >= _LOUD_RUN_BEATS
-            and drag > _LOUD_DRAG
-            and abs(echo.delay_s) > _LOUD_DELAY_S
-            and echo.is_from_usual
-        )
-        if is_quiet_run or is_loud_run:
-            echo.state, echo.state_beats = SUSPECTED, 0
-    elif state == SUSPECTED and echo.state_beats >= _TEST_BEATS:
-        echo.state, echo.state_beats = HEARD, 0
-    elif state == HEARD and not echo.is_quiet and echo.state_beats >= _LOUD_HOLD_BEATS:
-        echo.state, echo.state_beats, echo.run_beats = CLEAR, 0, 0

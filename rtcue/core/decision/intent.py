@@ -11,6 +11,7 @@ INTENT = layout(
     longest_period_s=np.float64,
     expected_period_s=np.float64,  # 0 if the song's tempo is not known.
     beats_per_bar=np.int64,  # 0 to choose by ear.
+    tightness=np.float64,
     looseness=np.float64,  # How readily the tempo is taken to be changing; 1 is usual.
     coast_s=np.float64,
     is_movable=np.bool_,  # Even a song that was counted in may be moved.

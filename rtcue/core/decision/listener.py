@@ -9,15 +9,18 @@ from rtcue.core.model.estimate import peak_near
 
 # The belief may be at another metrical level and still agree with a grid. Each level has the
 # belief's period over the grid's, how many phases of it agree, and how far it is trusted.
+# Half the tempo is trusted more than twice it, because half-time sections are common.
 _LEVEL_RATIOS = np.array([1, 2, 1 / 2, 1, 2, 3 / 2, 2 / 3, 4 / 3, 3 / 4, 3, 1 / 3, 4, 1 / 4])
 _LEVEL_PHASES = np.array([1, 2, 1, 2, 4, 3, 2, 4, 3, 3, 1, 4, 1])
-_LEVEL_TRUST = np.array([1.0, 0.94, 0.8, 0.3, 0.25, 0.49, 0.37, 0.28, 0.25, 0.3, 0.37, 0.55, 0.48])
+_LEVEL_TRUST = np.array([1.0, 0.94, 0.5, 0.3, 0.25, 0.49, 0.37, 0.28, 0.25, 0.3, 0.37, 0.55, 0.48])
 _LEVELS = 13
 _OCTAVE_LEVELS = 3
 
 # The belief is read once when the beat has sounded, and again before the next is decided.
 _FIRST_LOOK_BEATS = 0.25
 _SECOND_LOOK_BEATS = 0.79
+# A peak of the belief is a measurement whose spread grows with the peak's own width. A small peak
+# is trusted less, and a false one could lie anywhere in the range.
 _BELIEF_SPREAD_S = 0.01
 _PEAK_WIDTH_WEIGHT = 1.0
 _BELIEF_TRUST = 0.92
@@ -28,7 +31,9 @@ _ATTACK_TRUST = 0.56
 # only confirm whatever the grid had said.
 _BELIEVED_ATTACK_S = 0.02
 _BELIEF_VETO = 0.5
+# An attack with less than this share of the usual energy is ignored.
 _FAINTEST_ATTACK = 1e-3
+# The rates are the weight of each new beat in a running mean.
 _ATTACK_SHARE_RATE = 0.35
 _FIT_RATE = 0.66
 _FIT_WITH_NO_ATTACK = 0.98
@@ -38,6 +43,7 @@ _NEW_ERROR_S = 0.015
 
 LISTENER = layout(
     grid=GRID,
+    keeps_octave=np.bool_,  # If so, the belief is trusted in full at half or twice the tempo.
     has_checked=np.bool_,  # Whether the attack of the grid's present beat has been looked for.
     attack_s=np.float64,  # That attack, or 0 if there was none.
     attack_energy=np.float64,  # The usual energy of recent attacks.
@@ -69,7 +75,8 @@ def _read_belief(
         ratio = _LEVEL_RATIOS[level]
         period_s, phase = ratio * grid.period_s, (beats - grid.index) / ratio
         mass, ahead, width = peak_near(estimate, belief, period_s, phase, _LEVEL_PHASES[level])
-        mass *= _LEVEL_TRUST[level] ** doubt
+        if level >= _OCTAVE_LEVELS or not listener.keeps_octave:
+            mass *= _LEVEL_TRUST[level] ** doubt
         if level == 0:
             listener.own_mass = mass
         elif level < _OCTAVE_LEVELS:

@@ -11,9 +11,10 @@ from rtcue.core.decision.count import (
     HOLDING,
     WAITING,
     begin_song,
-    keep_usual_tempo,
+    keep_tempo,
     place_count,
     scale_count,
+    usual_period_s,
 )
 from rtcue.core.decision.grid import beats_at, start_grid, time_at
 from rtcue.core.kernel import Record, inner_kernel
@@ -212,7 +213,7 @@ def steer(d: Record, control: int, at_s: float, amount: float, now_s: float) -> 
     elif control == HOLD:
         intent.held_song = count.song
         if count.mode not in (WAITING, HOLDING):
-            keep_usual_tempo(count)
+            keep_tempo(count, usual_period_s(count))
             count.mode = HOLDING
     elif control == FOLLOW:
         intent.held_song = NEVER

@@ -12,13 +12,14 @@ HIT_S = 0.07
 
 _ROW_REACH = 3
 _BIN_REACH = 3
+# Another peak must be this many times as probable before the reading changes to it.
 _TEMPO_LOYALTY = 4.0
 _PHASE_LOYALTY = 2.0
 _GAIN_RATE = STEP_S / 4.0
 _LARGEST_SLIP_S = 0.02
 
 ESTIMATE = layout(
-    by_phase=(f32, 3 * PHASES),  # Three times over, so that no window wraps.
+    by_phase=(f32, 3 * PHASES),  # It is stored three times, so that no window wraps.
     row=np.float64,
     phase=np.float64,
     period_s=np.float64,
@@ -98,7 +99,7 @@ def read_estimate(e: Record, belief: Record) -> None:
 
 @inner_kernel
 def beat_probability(belief: Record, ahead_s: float) -> float:
-    """That a beat falls within `HIT_S` of a moment this far ahead, over all tempi and phases."""
+    """The probability that a beat falls within `HIT_S` of a moment this far ahead."""
     mass = 0.0
     for row in range(belief.first_row, belief.end_row):
         beats_per_s = TEMPI_BPM[row] / 60
