@@ -204,6 +204,13 @@ class Resume(Control):
 
 
 @dataclass(frozen=True)
+class Phrase(Control):
+    """The nearest downbeat begins a phrase."""
+
+    name = "phrase"
+
+
+@dataclass(frozen=True)
 class Next(Control):
     """Go to the next song or preset."""
 
@@ -229,7 +236,7 @@ CONTROLS: dict[str, type[Control]] = {
     kind.name: kind
     for kind in (
         *(Tap, Resync, Half, Double, Hold, Follow, Nudge, Tempo, Range, Tightness),
-        *(Start, Stop, Resume, Next, Previous, Choose),
+        *(Start, Stop, Resume, Phrase, Next, Previous, Choose),
     )
 }
 """The controls that a user can send, by name."""

@@ -8,6 +8,7 @@ from rtcue.text import printable
 
 EXAMPLE = """
 rtcue demo
+rtcue demo --click default
 rtcue demo --midi virtual --osc 127.0.0.1:9000 --web
 """
 
@@ -21,6 +22,10 @@ def command(
     os2l: shared.Os2l = None,
     jack: shared.Jack = None,
     link: shared.Link = False,
+    jack_transport: shared.JackTransport = False,
+    click: shared.Click = None,
+    follower: shared.Follower = None,
+    lights: shared.Lights = False,
     offset_ms: shared.OffsetMs = None,
     transport: shared.Transport = None,
     web: Web = False,
@@ -37,7 +42,17 @@ def command(
 
         demo = Demo()
         outputs = shared.output_tables(
-            link, midi=midi, osc=osc, notes=notes, resolume=resolume, os2l=os2l, jack=jack
+            link,
+            jack_transport,
+            follower,
+            lights,
+            click=click,
+            midi=midi,
+            osc=osc,
+            notes=notes,
+            resolume=resolume,
+            os2l=os2l,
+            jack=jack,
         )
         live = Live(
             preset,

@@ -10,6 +10,7 @@ from rtcue.cli.stage_options import MidiIn, OscIn, Web, WebAt
 
 EXAMPLE = """
 rtcue live --input USB --midi virtual --osc 127.0.0.1:9000
+rtcue live --input song.wav --click default
 rtcue live --preset gig.toml --web --record tonight
 """
 
@@ -36,6 +37,10 @@ def command(
     os2l: shared.Os2l = None,
     jack: shared.Jack = None,
     link: shared.Link = False,
+    jack_transport: shared.JackTransport = False,
+    click: shared.Click = None,
+    follower: shared.Follower = None,
+    lights: shared.Lights = False,
     offset_ms: shared.OffsetMs = None,
     transport: shared.Transport = None,
     min_bpm: Annotated[float | None, _number("--min-bpm", "BPM", "The slowest tempo.")] = None,
@@ -49,6 +54,9 @@ def command(
             "--record", metavar="FOLDER", help="Save the input, beats and controls for replay."
         ),
     ] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for an input or port that is not there yet.")
+    ] = False,
     web: Web = False,
     web_at: WebAt = "",
     osc_in: OscIn = "",
@@ -57,21 +65,32 @@ def command(
     """Follow a microphone, and send the beat as MIDI clock, OSC and more."""
     with shared.until_interrupted(), shared.without_scipy():
         from rtcue.config.rig import parse_channels
-        from rtcue.evaluation.progress import say_if_compiling
         from rtcue.live.runner import Live
         from rtcue.ui import Stage
+        from rtcue.ui.compiling import compile_with_progress
 
         live = Live(
             preset,
             source=source,
             channels=parse_channels(",".join(channels or ())),
             outputs=shared.output_tables(
-                link, midi=midi, osc=osc, notes=notes, resolume=resolume, os2l=os2l, jack=jack
+                link,
+                jack_transport,
+                follower,
+                lights,
+                click=click,
+                midi=midi,
+                osc=osc,
+                notes=notes,
+                resolume=resolume,
+                os2l=os2l,
+                jack=jack,
             ),
             offset_ms=offset_ms,
             transport=transport,
             record=record,
-            on_compile=say_if_compiling,
+            wait=wait,
+            on_compile=compile_with_progress,
             min_bpm=min_bpm,
             max_bpm=max_bpm,
             beats_per_bar=beats_per_bar,

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from rtcue.errors import RtcueError
+
 _LEAVING_S = 3.0
 
 
@@ -34,12 +36,31 @@ Midi = Annotated[
 Notes = Annotated[Names, _repeating("--notes", "PORT", "Send a MIDI note on every beat.")]
 Osc = Annotated[Names, _repeating("--osc", "HOST:PORT", "Send /rtcue/beat and more as OSC.")]
 Resolume = Annotated[Names, _repeating("--resolume", "HOST[:PORT]", "Drive Resolume's tempo.")]
-Os2l = Annotated[Names, _repeating("--os2l", "HOST[:PORT]", "Send beats to a lighting program.")]
+Os2l = Annotated[
+    Names,
+    _repeating("--os2l", "HOST[:PORT]", "Send beats to a lighting program; 'auto' finds one."),
+]
 Jack = Annotated[
     Names,
     _repeating("--jack", "PORT", "Send sample-exact MIDI clock to a JACK port, or 'virtual'."),
 ]
 Link = Annotated[bool, typer.Option("--link", help="Lead an Ableton Link session.")]
+JackTransport = Annotated[
+    bool, typer.Option("--jack-transport", help="Lead JACK's transport, with bars and tempo.")
+]
+Click = Annotated[
+    Names, _repeating("--click", "DEVICE", "Play a click on an audio output, or on 'default'.")
+]
+Follower = Annotated[
+    str | None,
+    typer.Option(
+        "--follower", metavar="NAME", help="Suit --midi and --jack to ardour, digitakt or muse."
+    ),
+]
+Lights = Annotated[
+    bool,
+    typer.Option("--lights", help="Add levels, drum hits, drops and more to --osc and --notes."),
+]
 OffsetMs = Annotated[
     float | None,
     typer.Option("--offset-ms", metavar="MS", help="Move every output; negative is earlier."),
@@ -50,10 +71,29 @@ Transport = Annotated[
 ]
 
 
-def output_tables(link: bool, **places: Names) -> list[dict[str, str]]:
+def output_tables(
+    link: bool,
+    jack_transport: bool = False,
+    follower: str | None = None,
+    lights: bool = False,
+    **places: Names,
+) -> list[dict[str, Any]]:
     """The flags as `[[output]]` tables."""
-    tables = [{"kind": kind, "to": to} for kind, names in places.items() for to in names or ()]
-    return tables + [{"kind": "link"}] * link
+    tables: list[dict[str, Any]] = [
+        {"kind": kind, "to": to} for kind, names in places.items() for to in names or ()
+    ]
+    for key, value, kinds in (
+        ("follower", follower, ("midi", "jack")),
+        ("lights", lights, ("osc", "notes")),
+    ):
+        changed = [table for table in tables if value and table["kind"] in kinds]
+        if value and not changed:
+            raise RtcueError(
+                f"--{key} needs --{' or --'.join(kinds)}; in a preset, put {key} in the [[output]]"
+            )
+        for table in changed:
+            table[key] = value
+    return tables + [{"kind": "link"}] * link + [{"kind": "jack-transport"}] * jack_transport
 
 
 @contextmanager

@@ -4,13 +4,10 @@ import math
 from dataclasses import replace
 
 from rtcue.clock.schedule import Schedule
-from rtcue.clock.timeline import TICKS_PER_BEAT
 from rtcue.events import Beat, Lock
 
 TICK, START, CONTINUE, STOP, SONG_POSITION = b"\xf8", b"\xfa", b"\xfb", b"\xfc", b"\xf2"
 
-_POSITION_LIMIT_BEATS = 2**14 // 4
-_WRAP_BARS = 16
 # Later than this, a beat is no longer heard as that beat.
 _STALE_S = 0.07
 _LONGEST_GUESS_S = 8.0
@@ -51,45 +48,3 @@ class BeatReader:
 
     def sent(self, beat: Beat) -> None:
         self._last = beat
-
-
-class Follower:
-    """What one MIDI receiver has been told, and what it must hear before its next tick."""
-
-    def __init__(self, min_confidence: float = 0.0) -> None:
-        self.tick = 0
-        self._min_confidence = min_confidence
-        self._origin_beat: int | None = None
-
-    def join(self, schedule: Schedule, now_s: float) -> None:
-        """Count from the present tick."""
-        self.tick = math.ceil(schedule.timeline.beat_at(now_s) * TICKS_PER_BEAT)
-
-    def changes(self, schedule: Schedule) -> list[bytes]:
-        """The messages that are due before `tick`. Call `told` once they are sent."""
-        wanted = self._wanted_origin(schedule)
-        if wanted == self._origin_beat:
-            return []
-        # A song position may be sent only to a stopped receiver.
-        messages = [] if self._origin_beat is None else [STOP]
-        if wanted is None or schedule.run is None:
-            return messages
-        song_beats = self.tick // TICKS_PER_BEAT - wanted
-        if song_beats == 0:
-            return [*messages, START]
-        # Past the 14 bits of a song position, wrap at a whole number of phrases.
-        phrase_beats = _WRAP_BARS * schedule.run.beats_per_bar
-        sixteenths = 4 * (song_beats % (_POSITION_LIMIT_BEATS // phrase_beats * phrase_beats))
-        return [*messages, SONG_POSITION + bytes((sixteenths & 127, sixteenths >> 7)), CONTINUE]
-
-    def told(self, schedule: Schedule) -> None:
-        self._origin_beat = self._wanted_origin(schedule)
-
-    def _wanted_origin(self, schedule: Schedule) -> int | None:
-        run = schedule.run
-        beat, within = divmod(self.tick, TICKS_PER_BEAT)
-        if run is None or run.is_over(beat):
-            return None
-        if within or beat < run.first_beat or run.bars.beat_in_bar(beat) != 1:
-            return self._origin_beat
-        return run.origin_beat if schedule.confidence >= self._min_confidence else None

@@ -49,6 +49,18 @@ class Run(NamedTuple):
         return 0 < self.song_bars * self.beats_per_bar <= position - self.origin_beat
 
 
+class SongPlace(NamedTuple):
+    """Which song this is, and where on the clock's count its bars and phrases are counted from."""
+
+    number: int = 0
+    """In the set list, from 1; 0 if none is chosen."""
+    name: str = ""
+    origin_beat: int | None = None
+    """The downbeat of bar 1. None until the song has a bar line."""
+    phrase_beat: int | None = None
+    """A downbeat on which phrases of every length begin."""
+
+
 @dataclass(frozen=True, slots=True)
 class Schedule:
     """Times count from the first sample. It never expires, so outputs run on through a stall."""
@@ -72,6 +84,7 @@ class Schedule:
     """What to add to these times to get `time.perf_counter()`."""
     armed: bool = False
     """Whether followers that are stopped will start by themselves."""
+    song: SongPlace = field(default_factory=SongPlace)
 
     def on_host(self) -> "Schedule":
         """The same in `time.perf_counter()` seconds."""

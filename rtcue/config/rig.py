@@ -74,6 +74,10 @@ class OutputSettings:
         check_range("offset_ms", self.offset_ms, OFFSET_LIMITS_MS)
         check_range("min_confidence", self.min_confidence, (0, 1))
 
+    def with_defaults(self, options: Mapping[str, Any]) -> "OutputSettings":
+        """The same, with these options wherever it has none of its own."""
+        return replace(self, options={**options, **self.options})
+
     @classmethod
     def shared_keys(cls) -> list[str]:
         """The keys that every kind of output takes."""

@@ -1,12 +1,14 @@
 """The analysis loop: after each block of audio, apply the controls and publish the schedule."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from rtcue.clock.schedule import Schedule
 from rtcue.devices.clock import Clock
 from rtcue.errors import RtcueError
 from rtcue.live.control_queue import ControlQueue
 from rtcue.live.session import Session
+from rtcue.live.song_count import SongCount
 from rtcue.live.source import Source
 
 # A change is published at once. These two keep the outputs up with the sound card's drift.
@@ -27,6 +29,7 @@ class AnalysisLoop:
     ) -> None:
         self._session, self._source, self._controls = session, source, controls
         self._on_schedule, self._clock = publish, clock
+        self._song_count = SongCount(session.set_list)
         self._publish()
 
     def step(self) -> None:
@@ -36,6 +39,7 @@ class AnalysisLoop:
         for control, pressed_s in self._controls.take():
             try:
                 session.apply(control, pressed_s - source.origin_s)
+                self._song_count.hear(control, pressed_s - source.origin_s)
             except RtcueError as error:
                 self._controls.dropped += 1
                 session.emit("trouble", source=control.name, trouble=str(error))
@@ -49,5 +53,7 @@ class AnalysisLoop:
 
     def _publish(self) -> None:
         self._published_s: float = self._clock.now_s()
-        self.schedule: Schedule = self._session.schedule(self._source.origin_s)
+        schedule = self._session.schedule(self._source.origin_s)
+        song = self._song_count.place(schedule, self._session.heard_s)
+        self.schedule: Schedule = replace(schedule, song=song)
         self._on_schedule(self.schedule)

@@ -46,7 +46,7 @@ class PortLoop(OutputLoop):
         self._parent = parent
         self._port = self._outputs[0].port
         for output in self._outputs:
-            output.port = self._port
+            output.use(self._port)
         self._reported_on: Schedule | None = None
         self._trouble = ""
         self._is_open = self._is_realtime = False

@@ -8,16 +8,18 @@ from typing import NamedTuple
 from rtcue.clock.schedule import Schedule
 from rtcue.devices.clock import Clock
 from rtcue.outputs.base import Output, Step
+from rtcue.outputs.extras import Extras
 
 Action = tuple[float, Step | None, Output | None]
 """A time on the loop's clock, and the step that is then due, if any, with its output."""
 
 
 class Update(NamedTuple):
-    """A new schedule, and the offset of each of a loop's outputs."""
+    """A new schedule, the offset of each of a loop's outputs, and the extras that they need."""
 
     schedule: Schedule
     offsets_s: tuple[float, ...]
+    extras: Extras = Extras()
 
 
 class OutputLoop:
@@ -61,7 +63,7 @@ class OutputLoop:
     def _take(self, update: Update) -> None:
         self._schedule = update.schedule
         for output, offset_s in zip(self._outputs, update.offsets_s, strict=True):
-            output.offset_s = offset_s
+            output.offset_s, output.extras = offset_s, update.extras
         if not self._has_begun:
             self._on_update_before_begin()
 

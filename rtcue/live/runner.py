@@ -2,7 +2,6 @@
 
 import gc
 import math
-import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -22,15 +21,16 @@ from rtcue.files.calibration import stored_offset_ms
 from rtcue.files.recording import Recorder, check_recording_folder
 from rtcue.live.analysis import AnalysisLoop
 from rtcue.live.beat_timer import BeatTimer
-from rtcue.live.capture import Capture
 from rtcue.live.control_queue import ControlQueue
 from rtcue.live.event_bus import EventBus
+from rtcue.live.find_source import find_source
 from rtcue.live.latency import LatencyBudget
 from rtcue.live.priority import ANALYSIS, raise_priority
+from rtcue.live.publisher import Publisher
 from rtcue.live.senders import close_senders, make_senders, refuse_double_clocks
 from rtcue.live.session import Session, make_tracker
 from rtcue.live.settings import Outputs, PathLike, merge_settings
-from rtcue.live.source import FilePlayback, Source
+from rtcue.live.source import Source
 from rtcue.live.state import Device, State
 from rtcue.live.supervisor import Supervisor
 
@@ -41,7 +41,8 @@ class Live:
     Arguments overrule the preset, but `outputs` add to its own. They are `[[output]]` tables, such
     as `{"kind": "midi", "to": "virtual"}`. Other keywords are tracker settings. Every control is
     a method too: `live.tap()`, `live.nudge(-5)`. `on_compile` is called once the outputs are open,
-    before the kernels are compiled or loaded.
+    before the kernels are compiled or loaded. With `wait`, an input that is not there is waited
+    for, and a port that is not there is opened when it comes.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Live:
         offset_ms: float | None = None,
         transport: str | None = None,
         record: PathLike | None = None,
+        wait: bool = False,
         on_beat: Callable[[Beat], object] | None = None,
         on_compile: Callable[[], object] = lambda: None,
         **settings: Any,
@@ -73,7 +75,9 @@ class Live:
         self.senders = make_senders(self.preset.output, self._clock)
         # Numba loads while another process looks for the device.
         threading.Thread(target=import_module, args=["rtcue.tracker"]).start()
-        self.source = _find_source(source or self.preset.input.source, self.preset.input.channels)
+        self.waits = wait
+        wanted = self.preset.input
+        self.source = find_source(source or wanted.source, wanted.channels, wait)
         self._on_beat, self._on_compile = on_beat, on_compile
         self._bus = EventBus()
         self._controls = ControlQueue(self._set_list)
@@ -161,7 +165,7 @@ class Live:
         for sender in self.senders:
             sender.start()
         for sender in self.senders:
-            sender.wait_until_open()
+            sender.wait_until_open(self.waits)
             sender.set_offsets(self.source.name, self.preset.input.offset_ms)
         refuse_double_clocks(self.senders)
 
@@ -169,6 +173,7 @@ class Live:
         source, clock, recorder = self.source, self._clock, None
         self._on_compile()
         tracker = make_tracker(source.rate_hz, self._set_list)
+        self._publisher = Publisher(self.senders, source)
         beat_offset_s = (self.preset.input.offset_ms + stored_offset_ms(source.name)) / 1000
         # A full collection of numba's objects would stop analysis for a tenth of a second.
         gc.freeze()
@@ -200,7 +205,9 @@ class Live:
         raise_priority(ANALYSIS)
         try:
             while not self._should_end.is_set() and not self.source.has_ended:
-                session.feed(self.source.read())
+                block = self.source.read()
+                self._publisher.hear(block)
+                session.feed(block)
                 self._analysis.step()
                 self._supervisor.watch()
             self._should_end.wait(self._budget.after_s)
@@ -214,8 +221,7 @@ class Live:
             self._has_ended.set()
 
     def _publish(self, schedule: Schedule) -> None:
-        for sender in self.senders:
-            sender.publish(schedule)
+        self._publisher.publish(schedule)
         self._timer.publish(schedule)
 
     def _announce(self, beat: Beat) -> None:
@@ -233,15 +239,3 @@ class Live:
         error, self._error = self._error, None
         if error:
             raise error
-
-
-def _find_source(source: PathLike | Source, channels: Sequence[int]) -> Source:
-    if isinstance(source, Source):
-        return source
-    from rtcue.files.audio import AUDIO_SUFFIXES
-
-    path = Path(source)
-    # A folder called "system" or "default" must not hide the device of that name.
-    if os.path.isfile(path) or path.suffix.lower() in AUDIO_SUFFIXES:  # noqa: PTH113
-        return FilePlayback(path, channels)
-    return Capture(os.fspath(source), channels)

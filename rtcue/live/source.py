@@ -8,8 +8,12 @@ from typing import Self
 import numpy as np
 
 from rtcue.errors import RtcueError
+from rtcue.outputs.extras import Music
 
 PLAYBACK_BLOCK_S = 0.02
+_HURRIED_BLOCK_S = 0.005
+# Schedules are published at least every 0.7 s, and the music between them must not run out.
+_COMING_S = 1.6
 
 
 class Source:
@@ -32,6 +36,13 @@ class Source:
     def __exit__(self, *_: object) -> None:
         pass
 
+    def hurry(self) -> None:
+        """Called before it is entered, to have `read` return every few milliseconds."""
+
+    def coming(self) -> Music | None:
+        """The samples that have yet to sound, if they are known."""
+        return None
+
     def read(self) -> np.ndarray:
         """Float32 (frames, channels), which may be empty. It waits a few hundredths of a second."""
         raise NotImplementedError
@@ -49,19 +60,34 @@ class Playback(Source):
         self._blocks = iter(blocks)
         self._waiting = np.zeros((0, channels), np.float32)
         self._frames = 0
+        self._has_read_all = False
 
     def __enter__(self) -> Self:
         self._refill()
         self.origin_s = time.perf_counter()
         return self
 
+    def hurry(self) -> None:
+        self.delay_s = _HURRIED_BLOCK_S
+
+    def coming(self) -> Music:
+        wanted = round(_COMING_S * self.rate_hz)
+        self._read_ahead(wanted)
+        is_last = self._has_read_all and len(self._waiting) <= wanted
+        return Music(self._frames, self.rate_hz, self._waiting[:wanted].mean(axis=1), is_last)
+
+    def _read_ahead(self, frames: int) -> None:
+        while len(self._waiting) < frames and not self._has_read_all:
+            block = next(self._blocks, self._waiting[:0])
+            self._has_read_all = not len(block)
+            self._waiting = np.concatenate([self._waiting, block]) if len(self._waiting) else block
+
     def _refill(self) -> None:
-        if not len(self._waiting):
-            self._waiting = next(self._blocks, self._waiting)
-            self.has_ended = not len(self._waiting)
+        self._read_ahead(1)
+        self.has_ended = not len(self._waiting)
 
     def read(self) -> np.ndarray:
-        due_s = self.origin_s + self._frames / self.rate_hz + PLAYBACK_BLOCK_S
+        due_s = self.origin_s + self._frames / self.rate_hz + self.delay_s
         time.sleep(max(due_s - time.perf_counter(), 0))
         self._refill()
         frames = max(int((time.perf_counter() - self.origin_s) * self.rate_hz) - self._frames, 0)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from rtcue.devices.clock import Clock
 from rtcue.files.recording import Recorder
 from rtcue.live.event_bus import EventBus
-from rtcue.live.senders import Sender
+from rtcue.live.senders import Sender, refuse_double_clocks
 from rtcue.live.source import Source
 
 _WATCH_EVERY_S = 0.2
@@ -40,6 +40,8 @@ class Supervisor:
         self._watched_s = now_s
         for sender in self._senders:
             sender.watch()
+        # A port that was waited for may turn out to be another clock's.
+        refuse_double_clocks(self._senders)
         troubles = dict(sender.device for sender in self._senders)
         troubles[self._source.name] = self._source.trouble
         troubles["recording"] = self._recorder.trouble if self._recorder else ""

@@ -16,6 +16,8 @@ OUTPUTS = {
     "os2l": "os2l.Os2l",
     "link": "link.Link",
     "jack": "jack_clock.JackClock",
+    "jack_transport": "jack_transport.JackTransport",
+    "click": "click.Click",
     "none": "silent.SilentClock",
 }
 

@@ -11,6 +11,7 @@ from rtcue.config.rig import OutputSettings
 from rtcue.config.tables import read_table, unknown
 from rtcue.devices.clock import Clock
 from rtcue.events import Beat
+from rtcue.outputs.extras import Extras, Need
 
 
 class Port:
@@ -18,6 +19,8 @@ class Port:
 
     may_be_absent: ClassVar[bool] = False
     """Whether a port that will not open at the start is waited for, instead of refused."""
+    usual_ahead_s: ClassVar[float] = 0.0
+    """What to allow for `ahead_s` while the port has yet to open."""
 
     def __init__(self, to: str) -> None:
         self.name = to
@@ -66,8 +69,18 @@ class Output:
                 raise unknown("key", key, keys)
         self.settings, self.clock = settings, clock
         self.options: Any = read_table(self.options_type, settings.options)
-        self.port = self.port_type(settings.to)
         self.offset_s = 0.0
+        self.extras = Extras()
+        """The latest of what `needs` asks for."""
+        self.use(self.port_type(settings.to))
+
+    def use(self, port: Port) -> None:
+        """Send by this port, which other outputs may share. It has yet to open."""
+        self.port = port
+
+    @property
+    def needs(self) -> Need:
+        return Need.NOTHING
 
     @property
     def ahead_s(self) -> float:
@@ -95,6 +108,7 @@ class BeatOutput(Output):
         self._reader = BeatReader()
 
     def steps(self, schedule: Schedule, now_s: float) -> list[Step]:
+        self.schedule = schedule
         beat = self._reader.upcoming(schedule, now_s)
         return [Step(beat.time_s, partial(self._take, beat))] if beat else []
 

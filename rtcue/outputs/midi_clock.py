@@ -1,62 +1,71 @@
 """MIDI clock, with Start, Stop, Continue and song position."""
 
-import math
-from functools import partial
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
-from rtcue.clock.readers import STOP, TICK, Follower
+from rtcue.clock.readers import CONTINUE, SONG_POSITION, START, STOP, TICK
 from rtcue.clock.schedule import Schedule
-from rtcue.clock.timeline import TICKS_PER_BEAT
-from rtcue.config.rig import TransportMode
-from rtcue.outputs.base import Output, Port, Step
+from rtcue.config.rig import OutputSettings
+from rtcue.config.tables import plain_key, unknown
+from rtcue.config.tracker import check_range
+from rtcue.devices.clock import Clock
+from rtcue.outputs.base import Port
 from rtcue.outputs.midi_port import MidiPort
+from rtcue.outputs.sequencer import Habits, Order, Place, Sequencer
 
-# MIDI 1.0 asks for 1 ms between Start or Continue and the next tick. It also keeps ticks that
-# are overdue from arriving in one burst.
-_LEAST_GAP_S = 0.002
-# Ticks that are overdue by more than this, as after the computer slept, are skipped.
-_LONGEST_OVERDUE_S = 10.0
+FOLLOWERS: dict[str, dict[str, Any]] = {
+    "generic": {},
+    # It rolls on any tick and ignores Start, and it reads its tracks from disk after a locate.
+    "ardour": {"idle_ticks": False, "locate_ms": 1000},
+    # It is reported to ignore song position.
+    "digitakt": {"restart": True},
+    "muse": {},
+}
+"""The options that each named follower needs."""
+
+_MESSAGES = {Order.STOP: STOP, Order.START: START, Order.CONTINUE: CONTINUE}
+_POSITION_LIMIT_BEATS = 2**14 // 4
+_WRAP_BARS = 16
 
 
-class MidiClock(Output):
-    """Ticks are never gated, as a follower counts them. The gate stops and rejoins at bar lines."""
+@dataclass(frozen=True)
+class ClockOptions(Habits):
+    follower: str = "generic"
+    idle_ticks: bool = True
+    """Whether ticks go on while the follower is stopped, so that it knows the tempo at Start."""
 
+    def __post_init__(self) -> None:
+        check_range("locate_ms", self.locate_ms, (0, 10_000))
+
+
+def song_position(place: Place) -> bytes:
+    """Past the message's 14 bits of sixteenths, it wraps at a whole number of phrases."""
+    phrase_beats = _WRAP_BARS * place.run.beats_per_bar
+    sixteenths = 4 * (place.song_beats % (_POSITION_LIMIT_BEATS // phrase_beats * phrase_beats))
+    return SONG_POSITION + bytes((sixteenths & 127, sixteenths >> 7))
+
+
+class MidiClock(Sequencer):
+    options_type = ClockOptions
     port_type: ClassVar[type[Port]] = MidiPort
-    _has_transport = False
 
-    def begin(self, schedule: Schedule, now_s: float) -> None:
-        self._follower = Follower(self.settings.min_confidence)
-        self._follower.join(schedule, now_s)
-        self._sent_host_s = -math.inf
-        self._has_transport = schedule.mode is not TransportMode.CLOCK_ONLY
-        # A receiver that lost us in mid-song is still playing, and must stop before it can locate.
-        self._owes_stop = self._has_transport and schedule.run is not None
+    def __init__(self, settings: OutputSettings, clock: Clock) -> None:
+        name = str(settings.options.get("follower", "generic"))
+        if plain_key(name) not in FOLLOWERS:
+            raise unknown("follower", name, FOLLOWERS)
+        super().__init__(settings.with_defaults(FOLLOWERS[plain_key(name)]), clock)
+        self.habits = self.options
 
-    def steps(self, schedule: Schedule, now_s: float) -> list[Step]:
-        tick_s = schedule.timeline.time_at(self._follower.tick / TICKS_PER_BEAT)
-        if now_s - tick_s > _LONGEST_OVERDUE_S:
-            self.begin(schedule, now_s)
-            return self.steps(schedule, now_s)
-        free_s = now_s + _LEAST_GAP_S - (self.clock.now_s() - self._sent_host_s)
-        messages = [STOP] * self._owes_stop + self._follower.changes(schedule)
-        if not messages:
-            return [Step(tick_s, partial(self._tick, tick_s), free_s)]
-        # These go just after the previous tick, which leaves the receiver the most time to locate.
-        early_s = schedule.timeline.time_at((self._follower.tick - 0.9) / TICKS_PER_BEAT)
-        return [Step(early_s, partial(self._tell, messages, schedule, early_s), is_timed=False)]
+    def on_tick(self, schedule: Schedule, time_s: float) -> None:
+        if self.options.idle_ticks or self.is_playing or not self.has_transport:
+            self.send(TICK, time_s)
 
-    def _tick(self, time_s: float) -> None:
-        self.send(TICK, time_s)
-        self._follower.tick += 1
-        self._sent_host_s = self.clock.now_s()
-
-    def _tell(self, messages: list[bytes], schedule: Schedule, time_s: float) -> None:
-        for message in messages:
-            self.send(message, time_s)
-        self._follower.told(schedule)
-        self._owes_stop = False
-        self._sent_host_s = self.clock.now_s()
+    def on_order(self, order: Order, schedule: Schedule, time_s: float) -> None:
+        if order is Order.LOCATE and self.place:
+            self.send(song_position(self.place), time_s)
+        else:
+            self.send(_MESSAGES[order], time_s)
 
     def finish(self, now_s: float) -> None:
-        if self._has_transport:
+        if self.has_transport:
             self.send(STOP, now_s)

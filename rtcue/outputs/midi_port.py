@@ -1,11 +1,10 @@
 """The port that MIDI clock and MIDI notes go out by."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 from rtcue.clock.schedule import Schedule
-from rtcue.devices.midi import VIRTUAL, is_port, is_virtual, open_midi
+from rtcue.devices.midi import VIRTUAL, close_midi, is_listed, is_virtual, open_midi
 from rtcue.errors import RtcueError
 from rtcue.outputs.base import Port
 
@@ -27,7 +26,7 @@ class MidiPort(Port):
 
     def check(self, schedule: Schedule) -> None:
         # RtMidi sends to an unplugged port without complaint.
-        if self._was_open and not any(is_port(self.name, x) for x in self._client.get_ports()):
+        if self._was_open and not is_listed(self._client, self.name):
             raise RtcueError("the port has gone")
 
     def send(self, message: bytes, at_s: float) -> None:
@@ -37,6 +36,4 @@ class MidiPort(Port):
         client, self._client = self._client, None
         if client is not None:
             time.sleep(_DRAIN_S)
-            with suppress(Exception):
-                client.close_port()
-                client.delete()
+            close_midi(client)

@@ -1,4 +1,4 @@
-"""OSC over UDP: beats, bars, tempo, lock state, phase and leading cues."""
+"""OSC over UDP: beats, bars, tempo, lock state, phase, cues and the signals for lights."""
 
 import math
 import re
@@ -12,11 +12,22 @@ from pythonosc.osc_bundle_builder import OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from rtcue.clock.schedule import Schedule
+from rtcue.config.rig import OutputSettings
 from rtcue.config.tracker import check_range
+from rtcue.devices.clock import Clock
 from rtcue.devices.names import parse_address, resolve
 from rtcue.errors import RtcueError
 from rtcue.events import Beat, Lock
-from rtcue.outputs.base import BeatOutput, Port, Step
+from rtcue.outputs.base import Port, Step
+from rtcue.outputs.extras import HITS, LEVELS, SECTIONS
+from rtcue.outputs.signals import (
+    PHRASE_BARS,
+    PHRASES,
+    SUBDIVISION_LIMITS,
+    USUAL_SUBDIVISIONS,
+    Signal,
+    SignalOutput,
+)
 
 _BUNDLE_AHEAD_S = 0.02
 # UDP loses messages and receivers start late, so the state is repeated.
@@ -58,10 +69,21 @@ class Addresses:
     lock: str = "/rtcue/lock"
     phase: str = "/rtcue/phase"
     cues: str = "/rtcue/cues"
+    start: str = "/rtcue/start"
+    stop: str = "/rtcue/stop"
+    song: str = "/rtcue/song"
+    phrase: str = "/rtcue/phrase"
+    # These are sent only if they are given an address, or with `lights`.
+    subdivision: str | None = None
+    level: str | None = None
+    kick: str | None = None
+    snare: str | None = None
+    breakdown: str | None = None
+    drop: str | None = None
 
     def __post_init__(self) -> None:
         for key, address in asdict(self).items():
-            if not re.fullmatch(r"(/[!-~]{1,200})?", address):
+            if not re.fullmatch(r"(/[!-~]{1,200})?", address or ""):
                 raise RtcueError(
                     f"{key} must be an OSC address such as /rtcue/{key}, in ASCII and "
                     f"without spaces, not {address!r}"
@@ -73,8 +95,11 @@ class OscOptions:
     addresses: Addresses = field(default_factory=Addresses)
     bundles: bool = False
     phase_hz: float = 30.0
+    lights: bool = False
+    subdivisions: int | None = None
 
     def __post_init__(self) -> None:
+        check_range("subdivisions", self.subdivisions or 0, SUBDIVISION_LIMITS)
         check_range("phase_hz", self.phase_hz, (1, 200))
 
 
@@ -85,9 +110,35 @@ def osc_message(address: str, *values: int | float | str) -> OscMessageBuilder:
     return builder
 
 
-class Osc(BeatOutput):
+def _signal_addresses(options: OscOptions) -> dict[str, str]:
+    """By the signal's name, for those that are sent."""
+
+    def address(key: str) -> str:
+        given = getattr(options.addresses, key)
+        is_asked = options.lights or (key == "subdivision" and bool(options.subdivisions))
+        return f"/rtcue/{key}" * is_asked if given is None else given
+
+    found = {
+        key: address(key)
+        for key in ("bar", "start", "stop", "song", "subdivision", *HITS, *SECTIONS)
+    }
+    if root := address("phrase"):
+        found |= {name: f"{root}/{bars}" for name, bars in zip(PHRASES, PHRASE_BARS, strict=True)}
+    if root := address("level"):
+        found |= {name: f"{root}/{name}" for name in LEVELS}
+    return {name: each for name, each in found.items() if each}
+
+
+class Osc(SignalOutput):
     options_type = OscOptions
     port_type = UdpPort
+
+    def __init__(self, settings: OutputSettings, clock: Clock) -> None:
+        super().__init__(settings, clock)
+        self._addresses = _signal_addresses(self.options)
+        self.wanted = frozenset(self._addresses)
+        given = self.options.subdivisions
+        self.subdivisions = USUAL_SUBDIVISIONS if given is None else given
 
     @property
     def ahead_s(self) -> float:
@@ -96,7 +147,7 @@ class Osc(BeatOutput):
     def begin(self, schedule: Schedule, now_s: float) -> None:
         super().begin(schedule, now_s)
         self._beat: Beat | None = None
-        self._bar = 0
+        self._origin_s = schedule.origin_s
         self._lock: Lock | None = None
         self._state_s = self._phase_s = -math.inf
 
@@ -116,11 +167,12 @@ class Osc(BeatOutput):
     def on_beat(self, beat: Beat) -> None:
         addresses, at_s = self.options.addresses, beat.time_s
         self._send(addresses.beat, at_s, beat.beat_in_bar, float(beat.bpm), float(beat.confidence))
-        if beat.beat_in_bar == 1:
-            self._bar += 1
-            self._send(addresses.bar, at_s, self._bar, beat.beats_per_bar)
+        super().on_beat(beat)
         self._send(addresses.tempo, at_s, float(beat.bpm))
         self._beat = beat
+
+    def on_signal(self, signal: Signal) -> None:
+        self._send(self._addresses[signal.name], signal.time_s, *signal.values)
 
     def _send_phase(self, beat: Beat, time_s: float) -> None:
         self._phase_s = time_s
@@ -133,12 +185,13 @@ class Osc(BeatOutput):
         self._lock, self._state_s = schedule.lock, time_s
         self._send(self.options.addresses.lock, time_s, schedule.lock.value)
         if schedule.lock is Lock.LISTENING:
-            self._beat, self._bar = None, 0
+            self._beat = None
         elif schedule.cues:
             pairs = [(cue.name, float(cue.weight)) for cue in schedule.cues]
             self._send(self.options.addresses.cues, time_s, *(x for pair in pairs for x in pair))
 
     def finish(self, now_s: float) -> None:
+        super().finish(now_s)
         self._send(self.options.addresses.lock, now_s, Lock.LISTENING.value)
 
     def _send(self, address: str, time_s: float, *values: int | float | str) -> None:

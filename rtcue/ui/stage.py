@@ -60,7 +60,7 @@ class Stage:
             mappings = self._live.preset.midi_map
             MidiMap(mappings)  # A wrong mapping is an error even while no port is named.
             for port in self._midi_in:
-                self._add(stack, MidiIn(self.desk, port, MidiMap(mappings)))
+                self._add(stack, MidiIn(self.desk, port, MidiMap(mappings), self._live.waits))
             if self._osc_in:
                 from rtcue.ui.osc_in import OscIn
 

@@ -1,6 +1,8 @@
 """What each output sends for a known schedule, in simulated time."""
 
 import json
+import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_message import OscMessage
 
-from rtcue.clock.schedule import Schedule
+from rtcue.clock.schedule import Bars, Schedule, SongPlace
 from rtcue.config.rig import OutputSettings
 from rtcue.devices.clock import HostClock
 from rtcue.errors import RtcueError
@@ -25,6 +27,7 @@ CUES = (RankedCue("energy", 0.5), RankedCue("network", 0.25))
 def sent(beats=BEATS, origin_s=0.0, **table):
     output = SimulatedOutput(partial(make_output, OutputSettings.read(table)))
     schedule = Schedule(beats=beats, lock=Lock.LOCKED, confidence=0.8, cues=CUES, origin_s=origin_s)
+    schedule = replace(schedule, firm_bars=Bars(4, 4), song=SongPlace(origin_beat=4, phrase_beat=4))
     output.publish(schedule, origin_s + 0.9)
     output.run_until(origin_s + beats[-1].time_s + 0.2)
     return output.sent
@@ -81,10 +84,34 @@ def test_osc_sends_beats_bars_tempo_lock_phase_and_cues():
 
 
 def test_osc_addresses_can_be_changed_or_turned_off_and_beats_gated():
-    addresses = {"beat": "/go", "phase": "", "cues": "", "bar": "", "tempo": ""}
+    addresses = {"beat": "/go", "phase": "", "cues": "", "bar": "", "tempo": "", "phrase": ""}
     log = sent(kind="osc", to="9000", addresses=addresses, min_confidence=0.5)
     assert {OscMessage(data).address for _, data in log} == {"/go", "/rtcue/lock"}
     assert len(osc(log, "/go")) == len(BEATS) - 1
+
+
+def test_a_gated_downbeat_still_counts_as_a_bar():
+    beats = tuple(replace(each, confidence=0.2 if each.time_s == 4 else 0.8) for each in BEATS)
+    log = sent(beats, kind="osc", to="9000", min_confidence=0.5)
+    assert osc(log, "/rtcue/bar") == [(2, 1, 4), (6, 3, 4)]
+
+
+def test_subdivisions_fill_each_beat_that_passes_the_gate():
+    log = sent(kind="osc", to="9000", subdivisions=3, min_confidence=0.5)
+    wanted = [(1 + n / 6, n % 3 + 1, 3) for n in range(32) if n // 3 != 4]
+    assert np.array(osc(log, "/rtcue/subdivision")) == pytest.approx(np.array(wanted))
+    assert osc(sent(kind="osc", to="9000"), "/rtcue/subdivision") == []
+
+
+def test_signals_go_as_notes_or_as_controllers_that_fall_back_like_buttons():
+    options = {"notes": {"Phrase 4": 70}, "controllers": {"phrase_8": 9}}
+    log = sent(kind="notes", on="none", channel=2, **options)
+    assert [(time_s, *data) for time_s, data in log] == [
+        (2, 0x91, 70, 127),
+        (2, 0xB1, 9, 127),
+        (2.05, 0x81, 70, 0),
+        (2.05, 0xB1, 9, 0),
+    ]
 
 
 def test_a_bundle_is_tagged_with_the_time_of_its_beat():
@@ -96,10 +123,18 @@ def test_a_bundle_is_tagged_with_the_time_of_its_beat():
     assert tags_s == pytest.approx([origin_s + each.time_s for each in BEATS], abs=1e-6)
 
 
-def test_resolume_gets_its_tempo_as_a_share_and_a_resync_on_the_one():
+def test_the_hosts_clock_gives_time_tags_to_a_millisecond():
+    clock = HostClock()
+    # Being pre-empted between two readings of the time can only add to their distance.
+    assert (
+        min(abs(clock.unix_time_s(clock.now_s() + 5) - 5 - time.time()) for _ in range(20)) < 1e-3
+    )
+
+
+def test_resolume_gets_its_tempo_as_a_share_and_one_resync():
     log = sent(kind="resolume")
     assert osc(log, "/composition/tempocontroller/tempo")[0] == (1, pytest.approx(100 / 480))
-    assert osc(log, "/composition/tempocontroller/resync") == [(2, 1), (4, 1), (6, 1)]
+    assert osc(log, "/composition/tempocontroller/resync") == [(2, 1)]
 
 
 def test_os2l_counts_beats_so_that_bars_begin_at_multiples_of_four():
@@ -115,6 +150,12 @@ def test_os2l_counts_beats_so_that_bars_begin_at_multiples_of_four():
         ({"kind": "notes", "chanel": 2}, "did you mean 'channel'"),
         ({"kind": "midi", "ofset_ms": 2}, "did you mean 'offset_ms'"),
         ({"kind": "notes", "note": 128}, "from 0 to 127"),
+        ({"kind": "midi", "follower": "ardor"}, "did you mean 'ardour'"),
+        ({"kind": "jack", "locate_ms": -1}, "from 0 to 10000"),
+        ({"kind": "notes", "notes": {"kik": 36}}, "did you mean 'kick'"),
+        ({"kind": "notes", "notes": {"low": 36}}, "belongs in controllers"),
+        ({"kind": "notes", "controllers": {"low": 123}}, "from 0 to 119"),
+        ({"kind": "click", "level_db": 6}, "from -60 to 0"),
         ({"kind": "osc"}, "HOST:PORT"),
         ({"kind": "osc", "to": "9000", "addresses": {"beat": "go now"}}, "an OSC address"),
     ],
@@ -128,4 +169,4 @@ def test_outputs_to_one_port_share_a_process_and_a_repeat_is_dropped():
     clock, notes = OutputSettings("midi", "Uno"), OutputSettings("notes", "uno")
     senders = make_senders([clock, notes, clock, OutputSettings("midi", "Other")], HostClock())
     assert [len(each.clocked_ports) for each in senders] == [1, 1]
-    assert senders[0].name == "midi+notes uno"
+    assert senders[0].name == "midi+notes Uno"

@@ -7,13 +7,13 @@ import numpy as np
 
 from rtcue.devices.audio import find_audio_device, import_sounddevice
 from rtcue.devices.midi import close_midi, open_midi
+from rtcue.devices.output_latency import output_latency_s
 from rtcue.devices.quiet import quiet_libraries
 from rtcue.errors import RtcueError
 
 _CLICK_PEAK = 0.3
 _CLICK_HZ = 2500
 _CLICK_S = 0.003
-_MOST_OUTPUT_LATENCY_S = 1.0
 
 
 class Clicker(Protocol):
@@ -78,13 +78,7 @@ class AudioClicker:
         block[: len(part)] = part[:, None]
         self._played_frames = played + len(part)
         if played == 0:
-            self.sent_s.append(now_s + self._latency_s(times))
-
-    def _latency_s(self, times: Any) -> float:
-        """Some drivers give no time stamps, and JACK can report a latency of a whole day."""
-        stamped_s = times.outputBufferDacTime - times.currentTime if times.currentTime else -1
-        reports_s = (stamped_s, self._stream.latency, 0.0)
-        return next(each for each in reports_s if 0 <= each < _MOST_OUTPUT_LATENCY_S)
+            self.sent_s.append(now_s + output_latency_s(self._stream, times))
 
 
 class MidiClicker:
