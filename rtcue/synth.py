@@ -12,7 +12,7 @@ from rtcue.errors import RtcueError
 TempoCurve = float | Sequence[tuple[float, float]]
 """A steady BPM, or (seconds, BPM) points joined by lines. Two points at one time make a step."""
 
-# One bar of each drum, four steps a beat: X is an accent, x a stroke, o a soft one.
+# Each drum has one bar, at four steps a beat. X is an accent, x a stroke and o a soft stroke.
 PATTERNS = {
     "backbeat": {"kick": "X.......x.......", "snare": "....X.......X...", "hat": "x.o." * 4},
     "kick": {"kick": "X..." * 4},
@@ -24,7 +24,7 @@ PATTERNS = {
 }
 _STEPS_PER_BEAT = 4
 _STROKE_GAINS = {"X": 1.0, "x": 0.75, "o": 0.4}
-# I, vi, IV, V: a chord a bar, in semitones above the key note.
+# The chords are I, vi, IV and V, one to a bar, in semitones above the key note.
 _PROGRESSION = ((0, 4, 7), (9, 12, 16), (5, 9, 12), (7, 11, 14))
 _PEAK = 0.5
 
@@ -69,7 +69,7 @@ _DRUMS = {
 
 
 def _fade_out(sound: np.ndarray) -> np.ndarray:
-    """A sound that stopped dead would add an onset of its own."""
+    """Fade the end, because a sound that stopped dead would add an onset of its own."""
     return (sound * np.minimum(1, np.linspace(5, 0, len(sound)))).astype(np.float32)
 
 

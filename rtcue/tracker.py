@@ -1,4 +1,4 @@
-"""The public tracker: blocks of any rate, channel count and size in, predicted beats out."""
+"""The public tracker. It takes blocks of any rate, channel count and size, and predicts beats."""
 
 import dataclasses
 import gc

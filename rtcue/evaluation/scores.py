@@ -1,4 +1,4 @@
-"""Beats in, numbers out. A beat is scored at the time when it could have been heard."""
+"""Scores beats against an annotation. Each is scored at the time when it could have been heard."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -143,7 +143,7 @@ class Verdicts:
         bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
         self._gaps = np.zeros((len(scores), CALIBRATION_BINS))
         np.add.at(self._gaps, (clip, bins), confidence - right)
-        # Sorted once, so that each resample of the clips costs one pass.
+        # They are sorted once, so that each resample of the clips costs one pass.
         wrongs = np.flatnonzero(~right)[np.argsort(confidence[~right])]
         self._wrong_clips, self._right_clips = clip[wrongs], clip[right]
         self._below = np.searchsorted(confidence[wrongs], confidence[right], "left")

@@ -10,7 +10,9 @@ from rtcue import RtcueError
 from rtcue.clock.readers import START, STOP, TICK
 from rtcue.config import load_preset
 from rtcue.config.rig import Song
+from rtcue.evaluation.follower import follow_counted_in
 from rtcue.evaluation.sequencer import perform
+from rtcue.files.annotations import Annotation
 from rtcue.synth import drum_sound, mix_in, synthesise
 from tests.tracker.scenes import RATE_HZ, silence, span, stick_clicks, talk
 from tools.rig.midi_log import Show
@@ -189,6 +191,21 @@ def test_tightness_acts_on_the_clock():
     steady, usual, tight = (rate_spread(tightness, music) for tightness in (0, 0.5, 1))
     assert steady < 0.0025
     assert steady < usual < tight
+
+
+def test_drummer_stays_with_hard_pushes_and_drags_better_than_default():
+    in_sync = {"default": 0.0, "drummer": 0.0}
+    for seed in range(5):
+        tempi_bpm = 112 + np.random.default_rng(seed).normal(0, 5, 31)
+        curve = list(zip(range(0, 62, 2), tempi_bpm, strict=True))
+        music = synthesise(curve, 60, RATE_HZ, seed=seed)
+        truth = Annotation(music.beats_s, music.beat_in_bar)
+        for name in in_sync:
+            settings = load_preset(name).tracker
+            scores = follow_counted_in(music.samples, RATE_HZ, truth, settings, seed)
+            in_sync[name] += scores["in_sync"] / 5
+    print(in_sync)
+    assert 0.85 < in_sync["default"] < in_sync["drummer"]
 
 
 def test_a_sequenced_track_does_not_wobble():
