@@ -17,11 +17,13 @@ from rtcue.core.decision.count_in import CLICKS, COUNT_IN, COUNTED, WENT_ON, hea
 from rtcue.core.decision.grid import beats_at
 from rtcue.core.decision.steering import count_in_by_clicks, steer, withdraw_clicks
 from rtcue.core.kernel import Floats, Record, f32, inlined, inner_kernel, kernel, layout
+from rtcue.core.model.analysis import analyse_step
+from rtcue.core.model.bar_evidence import ACCENT, BAR_EVIDENCE, PULSE, RECENT_STEPS
 from rtcue.core.model.estimate import read_estimate
 from rtcue.core.model.evidence import EVIDENCE_MIX, mix_evidence
-from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
+from rtcue.core.model.features import BANDS, FEATURES
 from rtcue.core.model.filter import FILTER, advance_filter
-from rtcue.core.model.network import BAR_OUTPUT, BEAT_OUTPUT, NETWORK, PULSE_OUTPUT, run_network
+from rtcue.core.model.network import BEAT_OUTPUT, NETWORK
 from rtcue.core.selection.ranking import SELECTION, weigh_cues
 from rtcue.core.spectrum import SPECTRUM, update_spectrum
 from rtcue.core.units import HOP_S, STEP_HOPS
@@ -29,6 +31,7 @@ from rtcue.core.vector import copy, sigmoid
 
 ENGINE = layout(
     network=NETWORK,
+    bar_evidence=BAR_EVIDENCE,
     intake=INTAKE,
     spectrum=SPECTRUM,
     cues=CUES,
@@ -57,25 +60,23 @@ def _listen_for_count_in(e: Record, now_s: float) -> None:
 @inlined
 def _step(e: Record, now_s: float) -> None:
     d, selection, network = e.decision, e.selection, e.network
+    row = e.bar_evidence.recent[e.bar_evidence.steps % RECENT_STEPS]
+    e.bar_evidence.steps += 1
     if network.blocks:
-        extract_band_features(e.features, e.first_hop_power, e.spectrum.erb_power)
-        if e.uses_pitch:
-            extract_pitch_features(e.features, e.spectrum.semitone_power)
-        run_network(network, e.features.values)
+        analyse_step(network, e.features, e.first_hop_power, e.spectrum, e.uses_pitch, row)
         selection.values[e.cues.count] = sigmoid(network.out[BEAT_OUTPUT] - f32(3))
     # Selection is part of the belief, so it learns from the belief's beats and not the count's.
     rival = d.count.rival.grid
     weigh_cues(selection, beats_at(rival, now_s), rival.period_s, d.estimate.support)
     mix_evidence(e.evidence, network.out, selection)
     advance_filter(e.filter, e.evidence.values)
-    if network.blocks:
-        pulse_logit, accent = network.out[PULSE_OUTPUT], network.accent
-    else:
-        pulse_logit, accent = selection.pulse_logit, selection.onset
-    places, power = network.out[BAR_OUTPUT:], e.spectrum.total_power
+    if not network.blocks:
+        row[ACCENT], row[PULSE] = selection.onset, min(selection.pulse_logit, 8)
     read_estimate(d.estimate, e.filter)
-    advance(d, e.filter, pulse_logit, power, places, accent, network.blocks > 0, now_s)
-    commit_due_beat(d, e.filter, selection, now_s, e.intake.samples / e.intake.resampler.rate_hz)
+    power = e.spectrum.total_power
+    advance(d, e.filter, e.bar_evidence, row[PULSE], power, network.blocks > 0, now_s)
+    heard_s = e.intake.samples / e.intake.resampler.rate_hz
+    commit_due_beat(d, e.filter, selection, e.bar_evidence, now_s, heard_s)
 
 
 @inlined

@@ -13,6 +13,7 @@ from rtcue.core.engine import ENGINE, control
 from rtcue.core.kernel import Record
 from rtcue.core.model.evidence import prepare_evidence
 from rtcue.core.model.filter import set_tempo_range
+from rtcue.core.model.layers import prepare_layers
 from rtcue.core.model.network import prepare_network
 from rtcue.core.model.weights import Weights
 from rtcue.core.selection.ranking import prepare_selection
@@ -40,6 +41,8 @@ def _with_cues_and_network(cues: tuple[str, ...], weights: Weights) -> np.ndarra
     prepare_selection(engine["selection"], len(cue_names(cues, weights)))
     if weights.layers:
         prepare_network(engine["network"], weights.layers, weights.dilations, weights.near_blocks)
+    if weights.bar_layers:
+        prepare_layers(engine["bar_evidence"]["network"], weights.bar_layers, weights.bar_dilations)
     engine["spectrum"]["wants_semitones"] |= weights.uses_pitch
     return engines.view(np.uint8)
 
@@ -49,7 +52,7 @@ def load_cues_and_network(
 ) -> None:
     """Start on other cues and another network. The tempo, phase and bar carry on."""
     prepared, engine = _with_cues_and_network(cues, weights), engines[0]
-    for part in ("cues", "selection") if keeps_network else ("cues", "selection", "network"):
+    for part in ("cues", "selection", *(() if keeps_network else ("network", "bar_evidence"))):
         kind, start = ENGINE.fields[part][:2]  # type: ignore[index]
         span = slice(start, start + kind.itemsize)
         engines.view(np.uint8)[span] = prepared[span]

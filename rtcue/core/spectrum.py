@@ -7,7 +7,7 @@ from rtcue.core.audio.resample import lowpass
 from rtcue.core.bands import BANK, apply_bank, prepare_bank, triangles
 from rtcue.core.kernel import Floats, Record, f32, inner_kernel, kernel, layout
 from rtcue.core.units import HOP_SAMPLES, RATE_HZ
-from rtcue.core.vector import copy, dot
+from rtcue.core.vector import copy, dot, log
 
 FRAME_SAMPLES = 2 * HOP_SAMPLES
 BINS = FRAME_SAMPLES // 2 + 1
@@ -15,6 +15,8 @@ BINS_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE_HZ)
 ERB_BANDS = 36
 SEMITONES = 60
 LOWEST_NOTE = 36
+BASS_NOTES = 32
+LOWEST_BASS_NOTE = 28
 
 # Semitones need a 93 ms window. Decimating first makes its transform an eighth of the size.
 _DECIMATION = 8
@@ -22,6 +24,9 @@ _DECIMATOR_TAPS = 64
 _BASS_SAMPLES = 512
 _BASS_BINS = _BASS_SAMPLES // 2 + 1
 _BASS_HOP_SAMPLES = HOP_SAMPLES // _DECIMATION
+_BASS_BIN_HZ = RATE_HZ / _DECIMATION / _BASS_SAMPLES
+_LOWEST_BASS_BIN = 440 * 2 ** ((LOWEST_BASS_NOTE - 69) / 12) / _BASS_BIN_HZ
+_END_BASS_BIN = int(_LOWEST_BASS_BIN * 2 ** (BASS_NOTES / 12)) + 1
 
 
 def _window(samples: int) -> Floats:
@@ -49,6 +54,7 @@ SPECTRUM = layout(
     bass_power=(f32, _BASS_BINS),
     semitone_power=(f32, SEMITONES),
     semitone_bank=BANK,
+    bass_note_power=(f32, BASS_NOTES),
     fft_axes=(np.int64, 1),
     hops=np.int64,
 )
@@ -84,6 +90,26 @@ def power_spectrum(
 
 
 @inner_kernel
+def _find_bass_notes(s: Record) -> None:
+    """Give the power of each low peak to the two semitones around its frequency.
+
+    A bin is up to four semitones wide here. A bass plays one note at a time, so a parabola through
+    the log power of a peak and its neighbours still finds the pitch.
+    """
+    for note in range(BASS_NOTES):
+        s.bass_note_power[note] = 0
+    for peak in range(int(_LOWEST_BASS_BIN), _END_BASS_BIN):
+        below, power, above = s.bass_power[peak - 1], s.bass_power[peak], s.bass_power[peak + 1]
+        if power > max(below, above, f32(1e-24)):
+            rise, fall = -log(below / power + f32(1e-9)), -log(above / power + f32(1e-9))
+            frequency_bins = peak + 0.5 * (rise - fall) / (rise + fall + 1e-6)
+            pitch = 12 / np.log(2) * log(f32(frequency_bins / _LOWEST_BASS_BIN))
+            if 0 <= pitch < BASS_NOTES - 1:
+                s.bass_note_power[int(pitch)] += power * (1 - pitch % 1)
+                s.bass_note_power[int(pitch) + 1] += power * (pitch % 1)
+
+
+@inner_kernel
 def _update_semitones(s: Record) -> None:
     """The power changes on every second hop: its window is eight hops long."""
     kept = _BASS_SAMPLES - _BASS_HOP_SAMPLES
@@ -96,6 +122,7 @@ def _update_semitones(s: Record) -> None:
         scratch = s.windowed[:_BASS_SAMPLES]
         power_spectrum(s.bass, _BASS_WINDOW, scratch, s.fft_axes, s.bass_bins, s.bass_power)
         apply_bank(s.semitone_bank, s.bass_power, s.semitone_power)
+        _find_bass_notes(s)
 
 
 @kernel

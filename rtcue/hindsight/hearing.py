@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 from rtcue.core.audio.blocks import as_frames
 from rtcue.core.audio.intake import INTAKE, prepare_intake, take
 from rtcue.core.kernel import CACHE_FOLDER, Floats, Record, f32, kernel, layout, new_record
-from rtcue.core.model.features import BANDS, FEATURES, extract_band_features, extract_pitch_features
+from rtcue.core.model.analysis import analyse_step
+from rtcue.core.model.bar_evidence import PULSE, STEP_COLUMNS
+from rtcue.core.model.features import BANDS, FEATURES
 from rtcue.core.model.filter import EVIDENCE
-from rtcue.core.model.network import BAR_OUTPUT, NETWORK, PULSE_OUTPUT, prepare_network, run_network
+from rtcue.core.model.network import NETWORK, prepare_network
 from rtcue.core.model.weights import Weights
 from rtcue.core.spectrum import SEMITONES, SPECTRUM, prepare_spectrum, update_spectrum
 from rtcue.core.units import HOP_SAMPLES, RATE_HZ, STEP_HOPS, STEP_S
@@ -21,9 +23,7 @@ from rtcue.errors import RtcueError
 _SLICE_SAMPLES = 64
 SLICE_S = _SLICE_SAMPLES / RATE_HZ
 STEP_SLICES = STEP_HOPS * HOP_SAMPLES // _SLICE_SAMPLES
-_ACCENT_COLUMN = PULSE_OUTPUT + 1
-_BAND_COLUMN = _ACCENT_COLUMN + 1
-_NOTE_COLUMN = _BAND_COLUMN + BANDS
+_NOTE_COLUMN = EVIDENCE + BANDS
 _COLUMNS = _NOTE_COLUMN + SEMITONES
 
 _LISTENER = layout(
@@ -43,11 +43,8 @@ class Heard(NamedTuple):
 
     evidence: np.ndarray
     """About tempo and phase, as the live filter takes it."""
-    bar_logits: np.ndarray
-    """Of the four places in a bar of four, and then the three in a bar of three."""
-    pulse_logits: np.ndarray
-    accent_logits: np.ndarray
-    """Of the last sound being a downbeat, whatever the metre."""
+    rows: np.ndarray
+    """What the evidence for the bar is pooled from, as `bar_evidence` lays it out."""
     bands: np.ndarray
     """The fourth root of the power in each band, which is near to its loudness."""
     notes: np.ndarray
@@ -55,10 +52,17 @@ class Heard(NamedTuple):
     energy: np.ndarray
     """Of the difference between samples, which hides held bass notes, in slices of SLICE_S."""
     duration_s: float
+    weights: Weights
+
+    @property
+    def pulse_logits(self) -> np.ndarray:
+        return self.rows[:, PULSE]
 
 
 @kernel
-def _listen(s: Record, block: Floats, channels: int, outputs: Floats, energy: Floats) -> int:
+def _listen(
+    s: Record, block: Floats, channels: int, outputs: Floats, rows: Floats, energy: Floats
+) -> int:
     """Fill a row for each step that the block completes, and return how many there were."""
     start = steps = 0
     while start * channels < len(block):
@@ -77,15 +81,13 @@ def _listen(s: Record, block: Floats, channels: int, outputs: Floats, energy: Fl
         if s.intake.hops % STEP_HOPS:
             copy(s.spectrum.erb_power, s.first_hop_power, BANDS)
             continue
-        extract_band_features(s.features, s.first_hop_power, s.spectrum.erb_power)
-        if s.uses_pitch:
-            extract_pitch_features(s.features, s.spectrum.semitone_power)
-        run_network(s.network, s.features.values)
-        copy(s.network.out, outputs[steps], _ACCENT_COLUMN)
-        outputs[steps, _ACCENT_COLUMN] = s.network.accent
+        analyse_step(
+            s.network, s.features, s.first_hop_power, s.spectrum, s.uses_pitch, rows[steps]
+        )
+        copy(s.network.out, outputs[steps], EVIDENCE)
         for band in range(BANDS):
             power = s.first_hop_power[band] + s.spectrum.erb_power[band]
-            outputs[steps, _BAND_COLUMN + band] = np.sqrt(np.sqrt(power))
+            outputs[steps, EVIDENCE + band] = np.sqrt(np.sqrt(power))
         for note in range(SEMITONES):
             outputs[steps, _NOTE_COLUMN + note] = np.sqrt(np.sqrt(s.spectrum.semitone_power[note]))
         copy(s.energy, energy[steps], STEP_SLICES)
@@ -99,7 +101,7 @@ def is_compiled() -> bool:
 
 
 def hear(blocks: Iterable[ArrayLike], rate_hz: float, weights: Weights) -> Heard:
-    """Listen from start to end. At half precision, what is kept of an hour takes 110 MB."""
+    """Listen from start to end. At half precision, what is kept of an hour takes 140 MB."""
     if not weights.layers:
         raise RtcueError("mapping beats needs a network; choose a preset that has one")
     listener = new_record(_LISTENER)
@@ -108,22 +110,23 @@ def hear(blocks: Iterable[ArrayLike], rate_hz: float, weights: Weights) -> Heard
     listener["spectrum"]["wants_semitones"], listener["uses_pitch"] = True, weights.uses_pitch
     prepare_network(listener["network"], weights.layers, weights.dilations, weights.near_blocks)
     # These grow in place, where joining a list of arrays would need the memory twice over.
-    kept_outputs, kept_energy, channels = bytearray(), bytearray(), 1
+    kept_outputs, kept_rows, kept_energy, channels = bytearray(), bytearray(), bytearray(), 1
     for block in blocks:
         samples, channels = as_frames(block, channels)
         most_steps = int(len(samples) / channels / rate_hz / STEP_S) + 2
-        outputs, energy = (np.empty((most_steps, n), f32) for n in (_COLUMNS, STEP_SLICES))
-        steps = _listen(listener, samples, channels, outputs, energy)
+        widths = _COLUMNS, STEP_COLUMNS, STEP_SLICES
+        outputs, rows, energy = (np.empty((most_steps, width), f32) for width in widths)
+        steps = _listen(listener, samples, channels, outputs, rows, energy)
         kept_outputs += outputs[:steps].astype(np.float16).tobytes()
+        kept_rows += rows[:steps].tobytes()
         kept_energy += energy[:steps].tobytes()
     kept = np.frombuffer(kept_outputs, np.float16).reshape(-1, _COLUMNS)
     return Heard(
         evidence=kept[:, :EVIDENCE],
-        bar_logits=kept[:, BAR_OUTPUT:PULSE_OUTPUT].astype(f32),
-        pulse_logits=kept[:, PULSE_OUTPUT].astype(f32),
-        accent_logits=kept[:, _ACCENT_COLUMN].astype(f32),
-        bands=kept[:, _BAND_COLUMN:_NOTE_COLUMN],
+        rows=np.frombuffer(kept_rows, f32).reshape(-1, STEP_COLUMNS),
+        bands=kept[:, EVIDENCE:_NOTE_COLUMN],
         notes=kept[:, _NOTE_COLUMN:],
         energy=np.frombuffer(kept_energy, f32),
         duration_s=int(listener["intake"]["samples"]) / rate_hz,
+        weights=weights,
     )

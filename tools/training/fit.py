@@ -1,52 +1,28 @@
-"""The losses and the training loop."""
+"""The training loop, for either network."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from tools.training.batches import UNKNOWN, Batch
-from tools.training.filter_loss import FilterLoss
+from tools.training.bar_model import BarNetwork
+from tools.training.losses import loss_weights
 from tools.training.model import Network
 
-_LOSS_WEIGHTS = {"filter": 0.8, "phase": 1, "tempo": 0.1, "bar": 0.8, "accent": 0.7, "pulse": 0.5}
-_WARM_UP_BATCHES = 60
+_WARM_UP_BATCHES = 150
+_BATCHES_PER_REPORT = 500
 
 
-def _negative_log_likelihood(logits: torch.Tensor, target: np.ndarray) -> torch.Tensor:
-    return -torch.log((logits.softmax(-1) * torch.from_numpy(target)).sum(-1) + 1e-3)
-
-
-def losses(network: Network, batch: Batch) -> dict[str, torch.Tensor]:
-    """Each is a mean over the steps where its truth is known."""
-    out = network(torch.from_numpy(batch.features))
-    beats, bpm, beats_per_bar, pulse = map(torch.from_numpy, batch.truth)
-    has_beat, has_bar = bpm > 0, (beats_per_bar == 3) | (beats_per_bar == 4)
-    place = (beats.long() + 4 * (beats_per_bar == 3)).clamp(0, 6)
-
-    def mean(values: torch.Tensor, where: torch.Tensor) -> torch.Tensor:
-        return (values * where).sum() / where.sum().clamp(min=1)
-
-    def binary(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-        return functional.binary_cross_entropy_with_logits(logits, target.float(), reduction="none")
-
-    weight = (has_beat / has_beat.sum().clamp(min=1)).numpy()
-    targets = batch.tempo_target, batch.phase_target
-    # A beat's accent is judged once its sound has arrived, and before the next one has.
-    just_after = (beats_per_bar > 1) & (beats % 1 > 0.15) & (beats % 1 < 0.5)
-    return {
-        "filter": FilterLoss.apply(out["evidence"], *targets, weight, batch.ranges_bpm),
-        "phase": mean(_negative_log_likelihood(out["own_phase"], batch.phase_target), has_beat),
-        "tempo": mean(_negative_log_likelihood(out["own_tempo"], batch.tempo_target), has_beat),
-        "bar": mean(-out["bar"].log_softmax(-1).gather(-1, place[..., None])[..., 0], has_bar),
-        "accent": mean(binary(out["accent"], beats < 1), just_after),
-        "pulse": mean(binary(out["pulse"], pulse == 1), pulse != UNKNOWN),
-    }
+class Recipe(NamedTuple):
+    batches: int
+    rate: float
+    weight_decay: float
+    dropout: float
 
 
 class Muon(torch.optim.Optimizer):
@@ -74,31 +50,29 @@ class Muon(torch.optim.Optimizer):
 
 
 def _report(title: str, records: list[dict[str, torch.Tensor]]) -> str:
-    means = (f"{name} {np.mean([r[name].item() for r in records]):.3f}" for name in _LOSS_WEIGHTS)
+    means = (f"{name} {np.mean([r[name].item() for r in records]):.3f}" for name in records[0])
     return f"  {title:<10}" + "  ".join(means)
 
 
 def fit(
-    network: Network,
-    draw: Callable[[np.random.Generator], Batch],
-    validation: dict[str, list[Batch]],
-    batches: int,
+    network: Network | BarNetwork,
+    losses: Callable[[Any, Any], dict[str, torch.Tensor]],
+    draw: Callable[[np.random.Generator], Any],
+    validation: dict[str, list],
+    recipe: Recipe,
     checkpoint: Path,
     seed: int,
-    rate: float = 0.008,
-    weight_decay: float = 0.03,
-    reports: int = 10,
-) -> Network:
+) -> Any:
     """Train, from the checkpoint if there is one, and return the running average of the weights."""
     torch.set_flush_denormal(True)
-    matrices = [p for block in (*network.near, *network.far) for p in (block.taps, block.out)]
-    matrices += [network.first.weight, network.recall]
+    batches, rate, weight_decay, network.dropout = recipe
+    matrices = network.matrices()
     rest = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
     optimisers = [
         Muon(matrices, rate, weight_decay),
         torch.optim.AdamW(rest, rate / 3, (0.9, 0.98), weight_decay=weight_decay / 2),
     ]
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 15 / batches))
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(max(1 - 15 / batches, 0)))
     parts, done = [network, average, *optimisers], 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint)
@@ -110,10 +84,7 @@ def fit(
         torch.manual_seed(rng.integers(2**31))
         terms = losses(network.train(), draw(rng))
         network.zero_grad()
-        # The filter's gradient is the noisiest, and would drown the others early on.
-        weights = _LOSS_WEIGHTS | {
-            "filter": _LOSS_WEIGHTS["filter"] * (0.2 + 0.8 * number / batches)
-        }
+        weights = loss_weights(network, number)
         sum(weights[name] * term for name, term in terms.items()).backward()
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():
             print(f"batch {number + 1} is left out: its gradient is not finite", terms, flush=True)
@@ -124,7 +95,7 @@ def fit(
             optimiser.step()
         average.update_parameters(network)
         recent.append({name: term.detach() for name, term in terms.items()})
-        if (batches - 1 - number) % (batches // reports) == 0:
+        if (batches - 1 - number) % _BATCHES_PER_REPORT == 0:
             print(f"batch {number + 1} of {batches}, {time.monotonic() - started_s:.0f} s")
             print(_report("training", recent))
             recent.clear()

@@ -1,4 +1,4 @@
-"""The network in torch. Tensors are (step, passage, channel), so a delay is a slice of rows."""
+"""The beat network in torch. Tensors are (step, passage, channel), so a delay is a slice."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,18 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rtcue.core.model.filter import ANCHORS, PHASES, TEMPI, TEMPI_BPM
+from rtcue.core.model.filter import (
+    ANCHORS,
+    PHASES,
+    TEMPI,
+    TEMPI_BPM,
+    TEMPO_EVIDENCE,
+    TRANSITION_EVIDENCE,
+)
 from rtcue.core.model.network import BAR_PLACES, EMBEDDING_SIZE, LAGS, MEMORY_RATE
+from rtcue.core.model.weights import Weights
 from rtcue.core.units import STEP_S
+from rtcue.errors import RtcueError
 
 _HARMONICS = 8
 _TEMPO_KNOTS = 20
@@ -81,6 +90,11 @@ class _Residual(torch.autograd.Function):
         return on_x.view_as(on_result), torch.cat(on_taps), on_hidden.sum(0), on_out, None, None
 
 
+def with_bias(weights: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """A layer as the kernels take it."""
+    return torch.vstack([weights, torch.zeros(weights.shape[1]) if bias is None else bias])
+
+
 class Block(nn.Module):
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
@@ -88,6 +102,9 @@ class Block(nn.Module):
         self.taps = nn.Parameter(torch.randn(3 * width, width) / (3 * width) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(width))
         self.out = nn.Parameter(torch.randn(width, width) * 0.3 / width**0.5)
+
+    def export(self) -> list[torch.Tensor]:
+        return [with_bias(self.taps, self.bias), with_bias(self.out)]
 
     def forward(self, x: torch.Tensor, dropout: float) -> torch.Tensor:
         keep = functional.dropout(torch.ones(x.shape[1:]), dropout, self.training)
@@ -107,8 +124,8 @@ def _self_similarity(embedding: torch.Tensor) -> torch.Tensor:
     return skewed[:, :steps, :LAGS]
 
 
-def _remember(x: torch.Tensor) -> torch.Tensor:
-    """A leaky mean along the steps, as a cumulative sum."""
+def _running_mean(x: torch.Tensor) -> torch.Tensor:
+    """An exponential moving average along the steps, as a cumulative sum."""
     growth = (1 - MEMORY_RATE) ** -(torch.arange(len(x))[:, None, None] - len(x) / 2)
     return (x * growth).cumsum(0) * (MEMORY_RATE / growth)
 
@@ -116,10 +133,10 @@ def _remember(x: torch.Tensor) -> torch.Tensor:
 class Network(nn.Module):
     """Its outputs are made from a few smooth basis functions; `export` folds those in."""
 
-    def __init__(self, shape: Shape, dropout: float = 0.0, bfloat16: bool = False) -> None:
+    def __init__(self, shape: Shape, bfloat16: bool = False) -> None:
         super().__init__()
         self.bfloat16 = bfloat16
-        self.shape, self.dropout, width = shape, dropout, shape.width
+        self.shape, self.dropout, width = shape, 0.0, shape.width
         self.first = nn.Linear(shape.inputs, width)
         self.near = nn.ModuleList(Block(width, dilation) for dilation in shape.near_dilations)
         self.far = nn.ModuleList(Block(width, dilation) for dilation in shape.far_dilations)
@@ -150,6 +167,11 @@ class Network(nn.Module):
         self.tempo_basis = _tents(np.arange(TEMPI), np.linspace(0, TEMPI, _TEMPO_KNOTS)).float()
         self.phase_basis, self.combs = _phase_basis().float(), _combs().float()
 
+    def matrices(self) -> list[torch.Tensor]:
+        """The weights that mix channels, which are optimised as matrices."""
+        blocks = (p for block in (*self.near, *self.far) for p in (block.taps, block.out))
+        return [*blocks, self.first.weight, self.recall]
+
     def split(self, outputs: torch.Tensor) -> dict[str, torch.Tensor]:
         return dict(zip(self.sizes, outputs.split(list(self.sizes.values()), -1), strict=True))
 
@@ -161,22 +183,44 @@ class Network(nn.Module):
     @torch.no_grad()
     def export(self) -> tuple[np.ndarray, ...]:
         """The layers as the engine's kernel takes them."""
-
-        def with_bias(weights: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-            return torch.vstack([weights, torch.zeros(weights.shape[1]) if bias is None else bias])
-
         first, middle, last = (
             with_bias(x.weight.T, x.bias) for x in (self.first, self.middle, self.last)
         )
         layers = [first]
         for block in (*self.near, *self.far):
-            layers += [with_bias(block.taps, block.bias), with_bias(block.out)]
+            layers += block.export()
         out = self.split(last)
         beat = out["own_phase"] @ self.phase_basis[:, 1:2]
         last = torch.cat([self._evidence(out), out["bar"], out["pulse"], beat], 1)
         return tuple(
             layer.numpy() for layer in (*layers, middle, with_bias(self.lag_weights()), last)
         )
+
+    @torch.no_grad()
+    def start_from(self, weights: Weights) -> None:
+        """Undo `export`. Blocks that the weights lack are appended, and at first change nothing."""
+        blocks = (*self.near, *self.far)
+        shared = [block.dilation for block in blocks[: len(weights.dilations)]]
+        if shared != list(weights.dilations) or weights.layers[0].shape != (
+            self.shape.inputs + 1,
+            self.shape.width,
+        ):
+            raise RtcueError("the weights to start from are of another shape of network")
+        first, *pairs, middle, by_lag, last = (torch.tensor(x).float() for x in weights.layers)
+        for block in blocks:
+            block.out.zero_()
+        for block, taps, out in zip(blocks, pairs[::2], pairs[1::2], strict=False):
+            block.taps[:], block.bias[:], block.out[:] = taps[:-1], taps[-1], out[:-1]
+        by_tempo, recalled = by_lag[:-1].split([TEMPI, self.shape.width], 1)
+        self.comb_gains[:] = by_tempo.flatten() @ (_COMB_SCALE * self.combs.flatten(1)).pinverse()
+        self.recall[:] = self.lag_basis.pinverse(1e-4) @ recalled
+        phase, tempo, rest = last.tensor_split([TEMPO_EVIDENCE, TRANSITION_EVIDENCE], 1)
+        phase = phase.unflatten(1, (ANCHORS, -1)) @ (_PHASE_SCALE * self.phase_basis).pinverse()
+        tempo = tempo @ (_TEMPO_SCALE * self.tempo_basis).pinverse()
+        # The two heads that only training uses are not exported, so they start from the evidence.
+        last = torch.cat([phase.flatten(1), tempo, rest[:, :-1], phase.mean(1), tempo], 1)
+        for linear, layer in ((self.first, first), (self.middle, middle), (self.last, last)):
+            linear.weight[:], linear.bias[:] = layer[:-1].T, layer[-1]
 
     def _evidence(self, outputs: dict[str, torch.Tensor], by_tempo=0.0) -> torch.Tensor:
         phase = outputs["phase"].unflatten(-1, (ANCHORS, -1)) @ (_PHASE_SCALE * self.phase_basis)
@@ -197,7 +241,7 @@ class Network(nn.Module):
         embedding, accent = self.middle(x).split(EMBEDDING_SIZE, -1)
         by_lag = _self_similarity(torch.tanh(embedding)) @ self.lag_weights().flip(0)
         by_tempo, recalled = by_lag.split([TEMPI, self.shape.width], -1)
-        x = x + _remember(recalled.transpose(0, 1).float()).to(x.dtype)
+        x = x + _running_mean(recalled.transpose(0, 1).float()).to(x.dtype)
         for block in self.far:
             x = block(x, self.dropout)
         outputs = self.split(self.last(x).transpose(0, 1))

@@ -17,8 +17,9 @@ from rtcue.core.decision.follow import advance_count, check_for_echo
 from rtcue.core.decision.grid import beats_at, time_at
 from rtcue.core.decision.intent import INTENT
 from rtcue.core.decision.presence import hear_presence
-from rtcue.core.kernel import Floats, Record, inner_kernel, layout
-from rtcue.core.model.bar import BAR, doubt_bar, forget_bar, hear_bar, is_bar_known
+from rtcue.core.kernel import Record, inner_kernel, layout
+from rtcue.core.model.bar import BAR, doubt_bar, forget_bar, hear_beat, is_bar_known
+from rtcue.core.model.bar_evidence import RECENT_STEPS, forget_evidence, on_beat_logit, pool_row
 from rtcue.core.model.confidence import CONFIDENCE, PREDICTORS, judge_beat
 from rtcue.core.model.estimate import ESTIMATE, beat_probability
 from rtcue.core.units import STEP_S
@@ -28,6 +29,8 @@ KEPT_BEATS = 16
 _LATE_S = 0.06
 _LEAST_GAP_BEATS = 0.55
 _FADE_S = 1.5
+# A beat has usually been sounding for this long before the belief settles on it.
+_BELIEF_LAG_S = 2.5
 # Where any song may be moved, the bar of a count-in stands until the belief has heard this much.
 _MOVABLE_AFTER_S = 6.0
 
@@ -88,7 +91,13 @@ def _model_clock(d: Record, beat: Record) -> None:
 
 @inner_kernel
 def _commit(
-    d: Record, belief: Record, selection: Record, index: int, now_s: float, heard_s: float
+    d: Record,
+    belief: Record,
+    selection: Record,
+    bar_evidence: Record,
+    index: int,
+    now_s: float,
+    heard_s: float,
 ) -> None:
     count, intent, beat = d.count, d.intent, d.beats[d.decided % KEPT_BEATS]
     own, period_s = count.own, count.own.grid.period_s
@@ -99,8 +108,8 @@ def _commit(
         if d.estimate.period_s > 1.5 * period_s or intent.phase_song == count.song:
             # Some of these beats lie between the belief's own, and are meant to.
             posterior = max(posterior, own.octave_mass, own.related_mass)
-        error_s, since_jump_s = np.exp(own.log_error), now_s - count.jumped_s
-        judge_beat(d.confidence, posterior, support, selection, error_s, since_jump_s, period_s)
+        on_beat = on_beat_logit(bar_evidence, index)
+        judge_beat(d.confidence, posterior, support, on_beat, selection, count, now_s)
     if not is_octave_chosen(count, intent):
         period_s = min(max(period_s, intent.shortest_period_s), intent.longest_period_s)
     # The smallest of margins keeps rounding from making the lead look short.
@@ -144,13 +153,24 @@ def _fade(d: Record) -> None:
 
 
 @inner_kernel
+def _hear_bar(d: Record, evidence: Record, steps: int, has_places: bool, now_s: float) -> None:
+    """Pool this many of the newest steps on the count's beats."""
+    grid, level_agrees = d.count.own.grid, has_places and d.count.own.own_mass > 0.2
+    has_places = level_agrees or evidence.network.blocks > 0
+    for age in range(min(steps, evidence.steps, RECENT_STEPS) - 1, -1, -1):
+        row = evidence.recent[(evidence.steps - 1 - age) % RECENT_STEPS]
+        beats = beats_at(grid, now_s - age * STEP_S)
+        if pool_row(evidence, row, beats, grid.period_s, level_agrees):
+            hear_beat(d.bar, evidence, grid.period_s, has_places)
+
+
+@inner_kernel
 def advance(
     d: Record,
     belief: Record,
+    bar_evidence: Record,
     pulse_logit: float,
     power: float,
-    places: Floats,
-    accent: float,
     has_places: bool,
     now_s: float,
 ) -> None:
@@ -160,13 +180,15 @@ def advance(
     hear_power(count.echo, power)
     if advance_count(count, d.intent, belief, d.estimate, d.envelope, now_s):
         _check_given_beat(d, count.own.grid.index, now_s)
-    if count.mode == WAITING and (mode != WAITING or count.jumps != jumps):
+    if count.mode == WAITING:
         forget_bar(d.bar, d.intent.beats_per_bar)
-    elif count.jumps != jumps:
+    elif mode == WAITING or count.jumps != jumps:
         doubt_bar(d.bar)
-    if count.mode != COASTING and count.presence.pulse > 0.5:
-        same_level = has_places and count.own.own_mass > 0.2
-        hear_bar(d.bar, beats_at(count.own.grid, now_s), places, accent, same_level)
+        forget_evidence(bar_evidence)
+        steps = int((count.rival_age_s + _BELIEF_LAG_S) / STEP_S)
+        _hear_bar(d, bar_evidence, steps, has_places, now_s)
+    else:
+        _hear_bar(d, bar_evidence, np.int64(1), has_places, now_s)
     _fade(d)
 
 
@@ -183,9 +205,9 @@ def due_beat(d: Record, heard_s: float) -> tuple[bool, int]:
 
 @inner_kernel
 def commit_due_beat(
-    d: Record, belief: Record, selection: Record, now_s: float, heard_s: float
+    d: Record, belief: Record, selection: Record, bar_evidence: Record, now_s: float, heard_s: float
 ) -> None:
     """`now_s` is where the analysis stands, and `heard_s` is how much input that took."""
     is_due, index = due_beat(d, heard_s)
     if is_due:
-        _commit(d, belief, selection, index, now_s, heard_s)
+        _commit(d, belief, selection, bar_evidence, index, now_s, heard_s)

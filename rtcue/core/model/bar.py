@@ -7,9 +7,7 @@ early, run long or change its metre, so one odd bar does not have to outvote the
 import numpy as np
 
 from rtcue.config.tracker import BAR_LIMITS_BEATS
-from rtcue.core.kernel import Floats, Record, inner_kernel, layout
-from rtcue.core.model.network import BAR_PLACES
-from rtcue.core.units import STEP_S
+from rtcue.core.kernel import Record, inner_kernel, layout
 
 _MOST_BEATS = BAR_LIMITS_BEATS[1]
 # These are chances on each beat.
@@ -17,14 +15,8 @@ _SHORT_BAR_CHANCE = 0.002
 _LONG_BAR_CHANCE = 0.001
 _NEW_METRE_CHANCE = 0.0005
 _WALTZ_ODDS = 0.3
-# Steps are far from independent, so a second of them counts as this many observations.
-_PLACE_WEIGHT = 2.2
-_ACCENT_WEIGHT = 1.0
-_ACCENT_WEIGHT_ALONE = 2.0
+_ACCENT_WEIGHT = 0.35
 _USUAL_ACCENT = -1.1
-_LEAST_PROBABILITY = 0.02
-# Near a beat it is unclear which of two beats the network's outputs speak of.
-_EDGE_BEATS = 0.15
 _LOYALTY = 2.0
 _KEPT_AFTER_JUMP = 0.3
 _KNOWN_AFTER_S = 0.8
@@ -34,7 +26,6 @@ BAR = layout(
     belief=(np.float64, (_MOST_BEATS + 1, _MOST_BEATS)),
     shortest=np.int64,
     longest=np.int64,
-    index=np.int64,  # The number of the beat that is sounding.
     heard_s=np.float64,
     length=np.int64,  # The likeliest state, which changes reluctantly.
     first=np.int64,
@@ -104,33 +95,21 @@ def _choose(bar: Record) -> None:
 
 
 @inner_kernel
-def hear_bar(bar: Record, beats: float, places: Floats, accent: float, same_level: bool) -> None:
-    """Take a step's logits of the place in the bar, and of the last sound being a downbeat.
-
-    `same_level` says that `beats` counts the beats that the network does. Only then do its places
-    apply, and only to bars of three or four. Otherwise the accents alone decide.
-    """
-    index, phase = int(np.floor(beats)), beats % 1.0
-    if index != bar.index:
-        bar.index = index
-        _enter_beat(bar, index)
-    if not _EDGE_BEATS < phase < 1 - _EDGE_BEATS:
-        return
-    bar.heard_s += STEP_S
-    by_places = same_level and bar.shortest >= 3 and bar.longest <= 4
-    accent_weight = (_ACCENT_WEIGHT if by_places else _ACCENT_WEIGHT_ALONE) * (phase < 0.5)
-    stress = STEP_S * accent_weight * (accent - _USUAL_ACCENT)
-    total = 1e-30
-    for place in range(BAR_PLACES):
-        total += np.exp(min(places[place], 60.0))
+def hear_beat(bar: Record, evidence: Record, period_s: float, has_places: bool) -> None:
+    """Take the evidence of a beat. Its places apply only to bars of three or four."""
+    index = evidence.features.index
+    _enter_beat(bar, index)
+    bar.heard_s += evidence.pulse * period_s
+    by_places = has_places and bar.shortest >= 3 and bar.longest <= 4
+    stress = _ACCENT_WEIGHT * (evidence.accent - _USUAL_ACCENT)
     for length in range(bar.shortest, bar.longest + 1):
         for first in range(length):
             place = (index - first) % length
-            evidence = stress * ((place == 0) - 1 / length)
             if by_places:
-                share = np.exp(min(places[place + 4 * (length == 3)], 60.0)) / total
-                evidence += STEP_S * _PLACE_WEIGHT * np.log(share + _LEAST_PROBABILITY)
-            bar.belief[length, first] *= np.exp(evidence)
+                log_likelihood = evidence.places[place + 4 * (length == 3)]
+            else:
+                log_likelihood = stress * ((place == 0) - 1 / length)
+            bar.belief[length, first] *= np.exp(evidence.pulse * min(max(log_likelihood, -20), 20))
     _choose(bar)
 
 

@@ -13,15 +13,15 @@ from rtcue.core.vector import log
 # The ERB bands above these lie past 11 kHz, where most annotated music holds nothing.
 BANDS = 32
 _BAND_GROUPS = 4
-_REGISTERS = 10
+REGISTERS = 10
 _BASS_SEMITONES = 24
 _MEMORIES = 3
 
-_LEVEL, _RISE, _CONTRAST, _HOP_RISE = 0, BANDS, 2 * BANDS, 3 * BANDS
+LEVEL, RISE, _CONTRAST, _HOP_RISE = 0, BANDS, 2 * BANDS, 3 * BANDS
 BAND_FEATURES = _HOP_RISE + 2 * _BAND_GROUPS
-_NEW_NOTES = BAND_FEATURES
-_NEW_CHORD = _NEW_NOTES + _MEMORIES * _REGISTERS
-_TONALITY = _NEW_CHORD + 2 * _MEMORIES
+NOTE_ONSETS = BAND_FEATURES
+_CHORD_CHANGES = NOTE_ONSETS + _MEMORIES * REGISTERS
+_TONALITY = _CHORD_CHANGES + 2 * _MEMORIES
 FEATURE_COUNT = _TONALITY + 4
 
 _PEAK_DECAY = f32(np.exp(-STEP_S / 2.0))
@@ -81,9 +81,9 @@ def extract_band_features(p: Record, first: Floats, second: Floats) -> None:
         p.hop_rise[1, b] = max(log(newest / newer), f32(0))
         level = log((newer + newest) * (f32(0.5) / _BAND_FLOOR))
         p.mean_level[b] += _MEAN_RATE * (level + _TINY - p.mean_level[b])
-        p.values[_LEVEL + b] = f32(0.25) * level - f32(2)
+        p.values[LEVEL + b] = f32(0.25) * level - f32(2)
         rise = max(log((newer + newest) / (oldest + older)), f32(0))
-        p.values[_RISE + b] = f32(2) * log(f32(1) + rise)
+        p.values[RISE + b] = f32(2) * log(f32(1) + rise)
         p.values[_CONTRAST + b] = f32(0.5) * (level - p.mean_level[b])
     for b in range(BANDS):
         p.earlier_power[0, b], p.earlier_power[1, b] = first[b], second[b]
@@ -100,7 +100,7 @@ def extract_band_features(p: Record, first: Floats, second: Floats) -> None:
 
 @inner_kernel
 def _extract_note_onsets(p: Record) -> None:
-    size = SEMITONES // _REGISTERS
+    size = SEMITONES // REGISTERS
     for m in range(_MEMORIES):
         # A neighbour that was already sounding discounts a rise: that is vibrato or a glide.
         for n in range(SEMITONES):
@@ -109,12 +109,12 @@ def _extract_note_onsets(p: Record) -> None:
             p.note_rise[n] = max(p.notes[n] - before, f32(0))
         for n in range(SEMITONES):
             p.note_memory[m, n + 1] += _MEMORY_RATES[m] * (p.notes[n] - p.note_memory[m, n + 1])
-        for register in range(_REGISTERS):
+        for register in range(REGISTERS):
             total = f32(0)
             for n in range(size):
                 total += p.note_rise[register * size + n]
-            p.values[_NEW_NOTES + m * _REGISTERS + register] = total
-    for i in range(_NEW_NOTES, _NEW_CHORD):
+            p.values[NOTE_ONSETS + m * REGISTERS + register] = total
+    for i in range(NOTE_ONSETS, _CHORD_CHANGES):
         p.values[i] = f32(1.2) * log(f32(1) + p.values[i])
 
 
@@ -145,7 +145,7 @@ def _extract_chord_changes(p: Record, power: Floats, gain: np.float32) -> None:
                 remembered += past * past
                 p.chroma_memory[part, m, c] += rate * (p.chroma[part, c] - past)
             distance = max(f32(1) - shared / np.sqrt(square * remembered), f32(0))
-            p.values[_NEW_CHORD + part * _MEMORIES + m] = f32(6) * np.sqrt(distance) - f32(1)
+            p.values[_CHORD_CHANGES + part * _MEMORIES + m] = f32(6) * np.sqrt(distance) - f32(1)
 
 
 @kernel
