@@ -10,9 +10,7 @@ from rtcue.config.tracker import Moves
 BARS_TO_START = 2
 BARS_TO_MOVE = 4
 """Moving a playing follower is audible, so it needs more agreeing bars than starting one."""
-MOST_BARS_TO_MOVE = 16
-# Each bar that has agreed with the follower adds this much to the bars that a move needs.
-_PRICE_OF_A_BAR = 0.5
+MOST_BARS_TO_MOVE = 24
 
 _USUAL_BEATS_PER_BAR = 4
 # An output with a late offset still reads the run for this long after its last bar.
@@ -34,7 +32,7 @@ class Transport:
         """How far each move has shifted a playing follower. The session takes them out."""
         self.is_armed = mode is TransportMode.AUTO
         """Whether followers start by themselves."""
-        self._agreed_beats = self._right_beats = 0
+        self._agreed_beats = self._right_beats = self._moves = 0
         self._overruled = self._waiting = self._is_by_hand = self._is_played_out = False
         self._stopped_at_beats = 0
 
@@ -79,11 +77,13 @@ class Transport:
             return
         is_the_bands = is_counted or self._is_by_hand
         may_move = self.moves == Moves.ALWAYS or (self.moves == Moves.UNAIDED and not is_the_bands)
-        needed_beats = BARS_TO_MOVE * bars.beats_per_bar + _PRICE_OF_A_BAR * self._right_beats
+        # New bar lines must outlast the old, and each move makes the next one dearer.
+        needed_beats = BARS_TO_MOVE * (self._moves + 1) * bars.beats_per_bar + self._right_beats
         needed_beats = min(needed_beats, MOST_BARS_TO_MOVE * bars.beats_per_bar)
         if is_overruled or (may_move and self._agreed_beats >= needed_beats):
             song_beats = bars.next_downbeat(_next_beat(position)) - run.origin_beat
             moved = self._play(position, song_beats, self._is_by_hand)
+            self._moves += not is_overruled
             if moved.origin_beat != run.origin_beat:
                 self.moved_beats.append(run.origin_beat - moved.origin_beat)
 
@@ -135,6 +135,7 @@ class Transport:
         song_beats = round(song_beats / bars.beats_per_bar) * bars.beats_per_bar
         song_bars = self.run.song_bars if self.run and song_beats else self.song_bars
         self._waiting = self._waiting or self.run is None
+        self._moves *= self.run is not None
         self._is_by_hand, self._right_beats = is_by_hand, 0
         was_by_hand = self.run is not None and self.run.is_by_hand
         origin_beat, length = first_beat - song_beats, bars.beats_per_bar
