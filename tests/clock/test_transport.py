@@ -76,8 +76,8 @@ def test_auto_does_not_start_without_bars_that_hold_while_locked(places, locked)
 def test_a_corrected_downbeat_moves_the_follower_once_it_has_held_and_a_slip_does_not():
     script = Script()
     assert script.play("1234" * 4 + "3412" * 3 + "1234" * 2) == [START]
-    # That is four bars, and as many again as have agreed with the follower.
-    assert script.play("3412" * 8) == [START]
+    # It needs four bars, and about four more for those that have agreed with the follower.
+    assert script.play("3412" * 7) == [START]
     *_, stop, place, resume = script.play("3412")
     assert (stop, resume) == (STOP, CONTINUE)
     assert script.bar_of_first_tick(CONTINUE) == len(script.downbeats_s) - 1

@@ -4,7 +4,7 @@ This is plain Python, so that the clock can import it without numba.
 """
 
 # The share of a small error that the clock makes up in a beat, at a tightness of 0.
-_LEAST_GAIN = 0.01
+_LEAST_GAIN = 0.02
 # An error this large is made up at once, at a tightness of 0 and of 1.
 _LOOSE_URGENT_S = 0.1
 _TIGHT_URGENT_S = 0.012
