@@ -58,6 +58,8 @@ def with_labels(error: str) -> str:
 @cache
 def cue_label(name: str) -> str:
     """A band is named by its register and its middle, as in "highs, 8 kHz"."""
+    if name == "network":
+        return "the whole groove"
     base, _, form = name.partition(".")
     stem, _, rest = base.rpartition("_")
     if base in _CUES:

@@ -11,6 +11,7 @@ from rtcue.ui.labels import cue_label, with_labels
 def test_no_cue_keeps_a_name_from_the_code():
     labels = [cue_label(name) for name in CUE_NAMES]
     assert not [each for each in labels if re.search(r"_|\.[a-z]|erb|mfcc|dixon|klapuri", each)]
+    assert cue_label("network") == "the whole groove"
     assert cue_label("note_F#3.growth") == "note F#3"
     assert re.fullmatch(r"highs, [\d.]+ kHz", cue_label("erb_32.growth"))
 
