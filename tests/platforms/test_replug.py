@@ -1,4 +1,4 @@
-"""Every kind of device at once, on a private JACK server and on loopback. It takes ten minutes."""
+"""Every kind of device at once, on a private JACK server and on loopback."""
 
 import socket
 from contextlib import ExitStack
