@@ -16,8 +16,11 @@ class Service(NamedTuple):
     port: int
 
 
-def find_services(kind: str, listen_s: float = 1.5) -> list[Service]:
-    """Ask the local network who offers a kind of service, such as `_os2l._tcp`."""
+def find_services(kind: str, listen_s: float = 3.0) -> list[Service]:
+    """Ask the local network who offers a kind of service, such as `_os2l._tcp`.
+
+    A program answers at most once a second, so this listens for long enough to ask again.
+    """
     from zeroconf import IPVersion, ServiceBrowser, Zeroconf
 
     domain, names = f"{kind}.local.", set()

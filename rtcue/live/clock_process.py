@@ -49,7 +49,7 @@ class PortLoop(OutputLoop):
             output.use(self._port)
         self._reported_on: Schedule | None = None
         self._trouble = ""
-        self._is_open = self._is_realtime = False
+        self._is_open = self._was_open = self._is_realtime = False
         self._lateness = Lateness()
         self._check_s = self._report_s = -math.inf
 
@@ -120,9 +120,11 @@ class PortLoop(OutputLoop):
         try:
             self._port.open()
         except Exception as error:
+            # A loss keeps its first cause. A port that has never opened gives its latest.
+            self._trouble = self._trouble if self._was_open else ""
             self._fail(error)
         else:
-            self._is_open, self._trouble = True, ""
+            self._is_open, self._was_open, self._trouble = True, True, ""
 
     def _fail(self, error: Exception) -> None:
         self._trouble = self._trouble or getattr(error, "strerror", "") or str(error) or repr(error)

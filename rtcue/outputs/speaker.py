@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtcue.clock.schedule import Schedule
-from rtcue.devices.audio import find_audio_device, import_sounddevice
+from rtcue.devices.audio import find_audio_device, import_sounddevice, stream_settings
 from rtcue.devices.output_latency import output_latency_s
 from rtcue.devices.quiet import quiet_libraries
 from rtcue.errors import RtcueError
@@ -62,6 +62,7 @@ class Speaker(Port):
                 device=device.number,
                 channels=self.width,
                 latency=_BUFFER_S,
+                extra_settings=stream_settings(device),
                 callback=self._fill,
             )
             self._stream.start()

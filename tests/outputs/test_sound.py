@@ -44,6 +44,14 @@ def pads(duration_s):
     return 0.05 * (tone(330, duration_s) + tone(415, duration_s) + tone(494, duration_s))
 
 
+@pytest.mark.parametrize(("rate_hz", "gain"), [(16000, 1), (44100, 0.03), (96000, 1)])
+def test_each_kick_and_snare_is_one_hit_within_20_ms(rate_hz, gain):
+    music = synthesise(110, 9, rate_hz, seed=rate_hz)
+    onsets = heard(gain * music.samples, rate_hz)
+    for name, strokes_s in ("kick", music.beats_s[::2]), ("snare", music.beats_s[1::2]):
+        assert times_s(onsets, name) == pytest.approx(strokes_s + 0.01, abs=0.01)
+
+
 def test_blocks_reversed_polarity_and_faulty_samples_change_nothing():
     samples = synthesise(110, 5, RATE_HZ).samples
     wanted = [(each.name, each.time_s) for each in heard(samples)]

@@ -58,7 +58,7 @@ def wait_for_beats(desk, beats):
 
 def assert_counted(rig, beats, frames):
     """Exactly, unless the server lost time: the clock runs on through that, and the band waits."""
-    lost_beats = np.ceil(rig.band.lost_s * BPM / 60 - 0.25)
+    lost_beats = np.ceil(rig.server.lost_s * BPM / 60 - 0.25)
     assert abs(beats - frames / TICK_FRAMES / 24) < 0.5 + lost_beats
 
 

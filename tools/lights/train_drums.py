@@ -6,6 +6,7 @@ It uses the `train` rows of Groove MIDI, and never the kit that `tools.lights.me
 """
 
 import argparse
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -17,11 +18,13 @@ from scipy.signal import fftconvolve
 from rtcue.core.kernel import Floats, Record, new_record
 from rtcue.core.sound import drums
 from rtcue.core.sound.resonators import RESONATORS, fill_frame, prepare_resonators
+from rtcue.synth import drum_sound
 from tools.lights.takes import Take, render
 from tools.training.music import make_piece
+from tools.training.music.drum_sounds import tone
 from tools.training.music.groove import training_grooves
 from tools.training.music.hydrogen import any_kit
-from tools.training.music.kits import KICK, SNARE, STICK, TOMS, Kit
+from tools.training.music.kits import HAT, KICK, SNARE, STICK, TOMS, Kit, synthesised_kit
 from tools.training.music.piece import (
     KEY,
     RATE_HZ,
@@ -87,6 +90,19 @@ def _hybrid_kit(rng: Random) -> Kit:
     return lambda key, velocity: sound(key, min(int(velocity * 3), 2))
 
 
+def _machine_kit(rng: Random) -> Kit:
+    """Its kick falls from a tom's pitch, as a drum machine's does, and so it has no toms."""
+    plain = synthesised_kit(rng)
+    sounds = {
+        key: played_at(drum_sound(name, RATE_HZ, rng), 2 ** rng.normal(0, 0.15))
+        for key, name in {KICK: "kick", SNARE: "snare", HAT: "hat"}.items()
+        if rng.random() < 0.6
+    }
+    swept = tone(rng, rng.uniform(42, 62), log_uniform(rng, 0.04, 0.16), rng.uniform(1.5, 4))
+    sounds = {KICK: swept} | sounds | dict.fromkeys((41, *TOMS), swept[:0])
+    return lambda key, velocity: sounds[key] if key in sounds else plain(key, velocity)
+
+
 def _since_s(times_s: np.ndarray, strokes_s: np.ndarray) -> np.ndarray:
     strokes_s = np.append(-1.0, np.sort(strokes_s))
     return times_s - strokes_s[np.searchsorted(strokes_s, times_s) - 1]
@@ -119,7 +135,9 @@ def _examples(rng: Random, take: Take) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return features[kept].astype(np.float16), targets[kept], weights[kept]
 
 
-def make_examples(midi_folder: Path, takes: int, seed: int = 0) -> list[np.ndarray]:
+def make_examples(
+    midi_folder: Path, takes: int, make_kit: Callable[[Random], Kit], seed: int
+) -> list[np.ndarray]:
     rng = np.random.default_rng(seed)
     rows = [row for row in training_grooves(midi_folder) if row.split == "train"]
     odds = np.minimum([row.duration_s for row in rows], 90)
@@ -132,7 +150,7 @@ def make_examples(midi_folder: Path, takes: int, seed: int = 0) -> list[np.ndarr
             groove = rows[rng.choice(len(rows), p=odds / odds.sum())]
             bars = max(groove.duration_s - 45, 0) * groove.bpm / 60 / groove.beats_per_bar
             first_bar = int(rng.integers(int(bars) + 1))
-            take = render(rng, groove, _hybrid_kit(rng), rng.random() < 0.3, first_bar)
+            take = render(rng, groove, make_kit(rng), rng.random() < 0.3, first_bar)
         found.append(_examples(rng, take))
     return [np.concatenate(column) for column in zip(*found, strict=True)]
 
@@ -185,10 +203,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("midi_folder", type=Path, help="the folder that holds groove/")
     parser.add_argument("--takes", type=int, default=1000)
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=7)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    weights = fit(make_examples(options.midi_folder, options.takes), options.epochs)
+    hybrids = make_examples(options.midi_folder, options.takes, _hybrid_kit, seed=0)
+    machines = make_examples(options.midi_folder, options.takes // 8, _machine_kit, seed=1)
+    examples = [np.concatenate(pair) for pair in zip(hybrids, machines, strict=True)]
+    weights = fit(examples, options.epochs)
     np.savez_compressed(drums.WEIGHTS_PATH, **weights)
 
 

@@ -30,7 +30,7 @@ _BEAT_FRAMES = RATE_HZ * 60 / _BPM
 _FRAMES_PER_MS = RATE_HZ / 1000
 _SETTLE_S = 10
 # The page in a browser: it keeps its socket open and reads all that it is sent.
-_VIEWER = """
+VIEWER = """
 import asyncio, sys, aiohttp
 async def view():
     async with aiohttp.ClientSession() as web:
@@ -78,7 +78,7 @@ def measure(minutes: float, period: int, load: int, is_realtime: bool) -> dict[s
         env |= {} if is_realtime else {"RTCUE_REALTIME": "0"}
         run = keep(Rtcue("live", "--input", "band", *flags, env=env))
         run.wait_for_event("ready")
-        viewer = keep(Program([sys.executable, "-c", _VIEWER, f"http://127.0.0.1:{web_port}"]))
+        viewer = keep(Program([sys.executable, "-c", VIEWER, f"http://127.0.0.1:{web_port}"]))
         connection = keep(lights.accept()[0])
         keep(subprocess.Popen(["cat"], stdin=connection, stdout=subprocess.DEVNULL))
         stack.callback(connection.shutdown, socket.SHUT_RD)
@@ -92,7 +92,7 @@ def measure(minutes: float, period: int, load: int, is_realtime: bool) -> dict[s
         (last_cpu_s, last_mb, code_mb), last_s = run.usage(), time.perf_counter()
         if viewer.process.poll() is not None:
             raise RuntimeError(f"the page's viewer ended: {viewer.errors[-1:]}")
-        lost_s = band.lost_s
+        lost_s = server.lost_s
         run.end()
         return {
             "minutes": minutes,

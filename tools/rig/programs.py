@@ -47,6 +47,19 @@ def is_running(pid: int) -> bool:
         return False
 
 
+def children(pid: int, holding: str = "") -> list[int]:
+    """A process's children, or those whose command line holds this."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            parent = int((entry / "stat").read_text().rpartition(")")[2].split()[1])
+            if parent == pid and holding in (entry / "cmdline").read_text():
+                found.append(int(entry.name))
+        except OSError:
+            continue
+    return found
+
+
 class Program:
     """A process whose lines of output are collected as they come."""
 
@@ -118,16 +131,7 @@ class Rtcue(Program):
         wait_for(has_come, f"a {kind} event {holding}", 600 if kind == "ready" else 90)
 
     def children(self, holding: str = "") -> list[int]:
-        """Its child processes, or those whose command line holds this."""
-        found = []
-        for entry in Path("/proc").glob("[0-9]*"):
-            try:
-                parent = int((entry / "stat").read_text().rpartition(")")[2].split()[1])
-                if parent == self.process.pid and holding in (entry / "cmdline").read_text():
-                    found.append(int(entry.name))
-            except OSError:
-                continue
-        return found
+        return children(self.process.pid, holding)
 
     def usage(self) -> tuple[float, float, float]:
         """CPU seconds so far, megabytes of data and megabytes of code, over all its processes.

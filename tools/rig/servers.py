@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import signal
 import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jack
 import numpy as np
@@ -23,6 +24,9 @@ jack.set_info_function(lambda _: None)
 class JackServer(Program):
     """It waits for slow clients, so that a busy machine delays a cycle but never skips one."""
 
+    started: ClassVar[list["JackServer"]] = []
+    """Those whose lost time counts for the present test."""
+
     def __init__(self, period: int = 128, name: str = "") -> None:
         self.name = name or f"rtcue-rig-{secrets.token_hex(3)}"
         self.env = {
@@ -32,7 +36,30 @@ class JackServer(Program):
         }
         driver = ["-d", "dummy", "-r", RATE_HZ, "-p", period]
         super().__init__(["jackd", "-n", self.name, "-S", "-R", "-P", 70, *driver], self.env)
-        wait_for(self._answers, "jackd").close()
+        self._watch = wait_for(self._answers, "jackd")
+        self._counted_from, self._first_lag_s, self._lost_s = 0, self._lag_s(), 0.0
+
+    def _lag_s(self) -> float:
+        return time.perf_counter() - self._watch.frame_time / RATE_HZ
+
+    def count_lost_time(self) -> None:
+        """From now on. Clients that start hold the server up, which harms nothing."""
+        self._counted_from, self._first_lag_s = len(self.errors), self._lag_s()
+        self.started.append(self)
+
+    @property
+    def lost_s(self) -> float:
+        """How far its frames have slipped against the host, if its own log says that they did."""
+        if self._watch and any("XRun" in line for line in self.errors[self._counted_from :]):
+            self._lost_s = abs(self._lag_s() - self._first_lag_s)
+        return self._lost_s
+
+    def end(self, how: signal.Signals | None = signal.SIGINT, timeout_s: float = 60) -> int:
+        if self._watch:
+            self._lost_s = self.lost_s
+            self._watch.close()
+            self._watch = None
+        return super().end(how, timeout_s)
 
     def __enter__(self) -> Self:
         hurry_this_thread()
@@ -45,19 +72,26 @@ class JackServer(Program):
 
     def _answers(self) -> Any:
         with suppress(jack.JackError):
-            return self.client("probe")
+            return self.client("watchdog")
 
     def client(self, name: str) -> Any:
         return jack.Client(name, use_exact_name=True, no_start_server=True, servername=self.name)
 
-    def connect(self, source: str, destination: str) -> None:
+    def connect(self, source: str, destination: str, timeout_s: float = 60) -> None:
         """Each is a regular expression for a port's name."""
         patchbay = self.client("patchbay")
         try:
-            wait_for(lambda: patchbay.get_ports(source) and patchbay.get_ports(destination), source)
-            patchbay.connect(patchbay.get_ports(source)[0], patchbay.get_ports(destination)[0])
+            wait_for(lambda: _joins(patchbay, source, destination), source, timeout_s)
         finally:
             patchbay.close()
+
+
+def _joins(patchbay: Any, source: str, destination: str) -> bool:
+    """A client's ports are listed before it is active, and until then they take no connection."""
+    with suppress(IndexError, jack.JackError):
+        patchbay.connect(patchbay.get_ports(source)[0], patchbay.get_ports(destination)[0])
+        return True
+    return False
 
 
 class Client:
@@ -104,13 +138,11 @@ class Band(Client):
 
     def play(self) -> None:
         self.start_frame = self.client.frame_time + RATE_HZ // 10
-        self._start_s = time.perf_counter() + 0.1
+        self.server.count_lost_time()
 
     @property
-    def lost_s(self) -> float:
-        """How far JACK's frames have fallen behind the host. They stop while the machine stalls."""
-        played_s = (self.client.frame_time - self.start_frame) / RATE_HZ
-        return max(time.perf_counter() - self._start_s - played_s, 0)
+    def played_s(self) -> float:
+        return (self.client.frame_time - self.start_frame) / RATE_HZ
 
     def _register(self) -> None:
         ports = [self.client.outports.register(f"out_{n + 1}") for n in range(self._channels)]
@@ -159,6 +191,38 @@ class Desk(Client):
         return np.array([frame for frame, data in log[first:] if data == b"\xf8"])
 
 
+class Ear(Client):
+    """An audio output called `ear`, which keeps what it is sent."""
+
+    def __init__(self, server: JackServer) -> None:
+        super().__init__(server, "ear")
+        self._cycles: list[tuple[int, bytes]] = []
+
+    def _register(self) -> None:
+        self._port = self.client.inports.register("in")
+
+    def _process(self, frames: int) -> None:
+        self._cycles.append((self.client.last_frame_time, bytes(self._port.get_buffer())))
+
+    def sound(self) -> tuple[int, np.ndarray]:
+        """The first frame, and the samples from there on."""
+        cycles = self._cycles[:]
+        first = cycles[0][0]
+        samples = np.zeros(cycles[-1][0] - first + len(cycles[-1][1]) // 4, np.float32)
+        for frame, data in cycles:
+            samples[frame - first :][: len(data) // 4] = np.frombuffer(data, np.float32)
+        return first, samples
+
+    def clicks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The frame on which each click begins, and its pitch in Hz."""
+        first, samples = self.sound()
+        loud = np.flatnonzero(np.abs(samples) > 0.1 * np.abs(samples).max())
+        starts = loud[np.diff(loud, prepend=-RATE_HZ) > RATE_HZ // 10]
+        starts = starts[starts < len(samples) - 1024]
+        spectra = np.abs(np.fft.rfft(samples[starts[:, None] + np.arange(1024)], 4096))
+        return first + starts, spectra.argmax(axis=1) * RATE_HZ / 4096
+
+
 class PulseServer(Program):
     """A null sink, whose monitor PortAudio hears as the device `pulse`."""
 
@@ -173,7 +237,8 @@ class PulseServer(Program):
         flags = ["-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm=yes"]
         no_bus = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus"}
         super().__init__(
-            ["pulseaudio", *flags, *(f"--load={each}" for each in modules)], private | no_bus
+            ["pulseaudio", *flags, *(f"--load={each}" for each in modules)],
+            private | no_bus,
         )
         wait_for(self._answers, "pulseaudio")
 

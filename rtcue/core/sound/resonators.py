@@ -40,13 +40,13 @@ RESONATORS = layout(
 
 
 def prepare_resonators(bank: Record, rate_hz: float) -> None:
-    """A sine at a band's centre gives its mean square. Bands that the rate cannot hold give 0."""
-    turns = 2 * np.pi * CENTRES_HZ / rate_hz
+    """A sine at a band's centre gives its mean square. Bands above the rate's reach move down."""
+    turns = 2 * np.pi * np.minimum(CENTRES_HZ / rate_hz, 0.42)
     radii = np.exp(-2 * np.pi * _HALF_WIDTHS_HZ / rate_hz)
     responses = 2 * np.sin(turns / 2) / (1 - radii) ** 2
     bank["frame_samples"] = frame_samples = round(FRAME_S * rate_hz)
     bank["pole_real"], bank["pole_imag"] = radii * np.cos(turns), radii * np.sin(turns)
-    bank["gain"] = np.where(turns < 0.9 * np.pi, 2 / responses**2 / frame_samples, 0)
+    bank["gain"] = 2 / responses**2 / frame_samples
 
 
 @inner_kernel
