@@ -9,12 +9,18 @@ from rtcue.core.units import HOP_SAMPLES, RATE_HZ
 _SLICE_SAMPLES = 32
 _SLICE_S = _SLICE_SAMPLES / RATE_HZ
 _SLICES = 512
+_HOP_SLICES = HOP_SAMPLES // _SLICE_SAMPLES
 _AFTER_SLICES = 6
 _BEFORE_SLICES = 16
 # This share of the loudest moment near by is added to the energy before a rise, so that a faint
 # sound out of silence does not win.
 _FLOOR = 0.06
 _CLEAR_RISE = 2.2
+# A sharp attack rises this far above the hop before it and a share of the usual energy.
+_SHARP_RISE = 4.0
+_USUAL_SHARE = 0.4
+_USUAL_RATE = 0.025
+_SHARP_SLICES = 4
 
 REACH_S = 0.055
 """How far from the expected time an attack is looked for."""
@@ -25,7 +31,22 @@ ENVELOPE = layout(
     energy=(f32, _SLICES),
     slices=np.int64,
     last_sample=f32,
+    last_energy=np.float64,  # The mean energy of a slice in the last hop,
+    usual_energy=np.float64,  # and in about the last half second.
+    sharp_s=np.float64,  # When there was last a sharp attack, on a beat or off it.
 )
+
+
+@inner_kernel
+def _note_sharp_attack(envelope: Record) -> None:
+    loudest = mean = 0.0
+    for first in range(envelope.slices - _HOP_SLICES, envelope.slices, _SHARP_SLICES):
+        energy = _mean(envelope, first, first + _SHARP_SLICES)
+        loudest, mean = max(loudest, energy), mean + energy * _SHARP_SLICES / _HOP_SLICES
+    if loudest > _SHARP_RISE * (envelope.last_energy + _USUAL_SHARE * envelope.usual_energy):
+        envelope.sharp_s = envelope.slices * _SLICE_S
+    envelope.last_energy = mean
+    envelope.usual_energy += _USUAL_RATE * (mean + 1e-30 - envelope.usual_energy)
 
 
 @inner_kernel
@@ -35,12 +56,13 @@ def extend_envelope(envelope: Record, hop: Floats) -> None:
         first += (hop[i] - hop[i - 1]) ** 2
     at = envelope.slices % _SLICES
     envelope.energy[at] = first
-    for i in range(1, HOP_SAMPLES // _SLICE_SAMPLES):
+    for i in range(1, _HOP_SLICES):
         start = i * _SLICE_SAMPLES
         change = load(hop, start, _SLICE_SAMPLES) - load(hop, start - 1, _SLICE_SAMPLES)
         envelope.energy[at + i] = total(change * change)
-    envelope.slices += HOP_SAMPLES // _SLICE_SAMPLES
+    envelope.slices += _HOP_SLICES
     envelope.last_sample = hop[HOP_SAMPLES - 1]
+    _note_sharp_attack(envelope)
 
 
 @inner_kernel

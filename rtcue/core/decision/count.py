@@ -32,6 +32,7 @@ COUNT = layout(
     confirmed_s=np.float64,  # How long it has done so without a pause, in any octave.
     shaken=np.float64,  # How likely it is to have slipped since it was last sure.
     steadiness=np.float64,  # The weight of the steady models, when attacks were last heard.
+    since_sharp_s=np.float64,  # How long it is since any sharp attack.
     jumps=np.int64,
     jumped_s=np.float64,
     sure_s=np.float64,  # The last time at which the count was surely right,

@@ -49,7 +49,7 @@ _PULSE_POWER = 1.3
 _ATTACK_POWER = 0.66
 # A belief that keeps changing its mind should not drag the count, and nor should a breakdown.
 _BELIEF_SETTLES_S = 0.5
-_WARY_DISTRUST = 0.8
+_WARY_DISTRUST = 0.95
 _STEADINESS_RATE = 0.25
 # After a count-in, a belief on the off-beat is taken to be the belief's mistake. That stops once
 # the count has been shaken by free playing or a jump, and may itself have slipped.
@@ -121,7 +121,7 @@ def _listen(
     """Let the count's own grid bend to what is heard, as far as that is to be trusted."""
     trust = pulse**_PULSE_POWER * count.rival_age_s / (count.rival_age_s + _BELIEF_SETTLES_S)
     trust *= heed(count) * (1 - _WARY_DISTRUST * wariness(count))
-    attack_trust = pulse**_ATTACK_POWER
+    attack_trust = pulse**_ATTACK_POWER * heed(count)
     looseness, doubt = 1 + _YOUNG_LOOSENESS / (1 + count.right_s / _YOUNG_S), 1.0
     if is_counted(count, intent):
         count.shaken += STEP_S * _SHAKE_RATE * count.own.grid.models[FREE].weight
@@ -145,6 +145,7 @@ def advance_count(
     count: Record, intent: Record, belief: Record, estimate: Record, envelope: Record, now_s: float
 ) -> bool:
     """Take one step. Returns whether one of the count's beats has just been checked."""
+    count.since_sharp_s = now_s - envelope.sharp_s
     _change_mode(count, intent, now_s)
     follow_best_guess(count, estimate, now_s)
     looseness = intent.looseness * _RIVAL_LOOSENESS

@@ -14,7 +14,7 @@ from rtcue.core.kernel import Record, inner_kernel, layout
 # and free playing. The first two rows are standard deviations of the change from beat to beat.
 _PHASE_NOISE_BEATS = np.array([0.0003, 0.0004, 0.0013, 0.025])
 _TEMPO_NOISE = np.array([5.8e-06, 7.1e-06, 0.0018, 0.014])
-_ATTACK_SPREAD_S = np.array([0.0024, 0.009, 0.016, 0.004])
+_ATTACK_SPREAD_S = np.array([0.0024, 0.006, 0.016, 0.004])
 # The chance on each beat that the music changes to a model, and each model's weight at the start.
 _SWITCH_CHANCE = np.array([0.00025, 0.0011, 0.0012, 0.00065])
 _FIRST_WEIGHTS = np.array([0.098, 0.084, 0.12, 0.3])

@@ -34,7 +34,7 @@ _BELIEF_VETO = 0.5
 # An attack with less than this share of the usual energy is ignored.
 _FAINTEST_ATTACK = 1e-3
 # The rates are the weight of each new beat in a running mean.
-_ATTACK_SHARE_RATE = 0.35
+_ATTACK_SHARE_RATE = 0.2
 _FIT_RATE = 0.66
 _FIT_WITH_NO_ATTACK = 0.98
 _ERROR_RATE = 0.3

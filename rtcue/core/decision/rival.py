@@ -14,7 +14,7 @@ from rtcue.core.kernel import Record, inner_kernel
 from rtcue.core.units import STEP_S
 
 # The rival starts afresh when the belief's best guess is further from it than this.
-_JUMP_BEATS = 0.23
+_JUMP_BEATS = 0.17
 _JUMP_TEMPO = 0.059
 _GUESS_SPREAD_S = 0.027
 _GUESS_TEMPO_SPREAD = 0.033
@@ -47,11 +47,12 @@ _BELIEF_LAG_S = 1.4
 
 # In a breakdown, a filter sweep or a slowing flutter can look like a pulse. It has no attacks and
 # its tempo slides, so a count that has been as steady as a machine pays it little heed.
-_SLOW_SWEEP = 0.006
+_SLOW_SWEEP = 0.004
 _SWEEP_MEMORY_S = 2.0
 _LARGEST_SLIDE = 0.03
 _SOFT_PRICE = 2.0
-_SOFT_POWER = 3.0
+_SOFT_POWER = 0.5
+_SOFT_AFTER_S = 1.2
 
 
 @inner_kernel
@@ -110,6 +111,7 @@ def agrees(count: Record, now_s: float, latitude: float) -> bool:
 def wariness(count: Record) -> float:
     """From 0 to 1: how far the count is an established machine, and the sound without attacks."""
     softness = (1 - max(count.own.attack_share, count.rival.attack_share)) ** _SOFT_POWER
+    softness *= 1 - 1 / (1 + (count.since_sharp_s / _SOFT_AFTER_S) ** 6)
     settled = min(count.right_s / _OCTAVE_SETTLES_S, 1.0) ** 2
     return count.steadiness * softness * settled
 
