@@ -16,6 +16,8 @@ _BEFORE_SLICES = 16
 # sound out of silence does not win.
 _FLOOR = 0.06
 _CLEAR_RISE = 2.2
+_APART_SLICES = 10
+_LOUDER = 2.0
 # A sharp attack rises this far above the hop before it and a share of the usual energy.
 _SHARP_RISE = 4.0
 _USUAL_SHARE = 0.4
@@ -74,6 +76,19 @@ def _mean(envelope: Record, first: int, end: int) -> float:
 
 
 @inner_kernel
+def _sharpest_rise(
+    envelope: Record, first: int, end: int, floor: float, least_energy: float
+) -> tuple[int, float]:
+    sharpest, start, energy = _CLEAR_RISE, first, 0.0
+    for i in range(first, end):
+        after = _mean(envelope, i, i + _AFTER_SLICES)
+        rise = after / (_mean(envelope, i - _BEFORE_SLICES, i) + floor)
+        if rise > sharpest and after > least_energy:
+            sharpest, start, energy = rise, i, after
+    return start, energy
+
+
+@inner_kernel
 def find_attack(envelope: Record, near_s: float) -> tuple[float, float]:
     """The time and energy of the sharpest rise near a recent moment; energy 0 if none is clear."""
     first = max(int((near_s - REACH_S) / _SLICE_S), envelope.slices - _SLICES + _BEFORE_SLICES)
@@ -81,12 +96,11 @@ def find_attack(envelope: Record, near_s: float) -> tuple[float, float]:
     loudest = 1e-30
     for i in range(first, end):
         loudest = max(loudest, _mean(envelope, i, i + _AFTER_SLICES))
-    sharpest, start, energy = _CLEAR_RISE, first, 0.0
-    for i in range(first, end):
-        after = _mean(envelope, i, i + _AFTER_SLICES)
-        rise = after / (_mean(envelope, i - _BEFORE_SLICES, i) + _FLOOR * loudest)
-        if rise > sharpest:
-            sharpest, start, energy = rise, i, after
+    start, energy = _sharpest_rise(envelope, first, end, _FLOOR * loudest, 0.0)
+    # The follower's own stroke can come out of quiet just before the band's, which is louder.
+    later = _sharpest_rise(envelope, start + _APART_SLICES, end, _FLOOR * loudest, _LOUDER * energy)
+    if energy and later[1]:
+        start, energy = later
     # A click shorter than the window rises as sharply from any slice that it follows.
     for _ in range(_AFTER_SLICES):
         if envelope.energy[start & (_SLICES - 1)] < 0.2 * energy:
