@@ -7,7 +7,6 @@ For a soak in real time, with real processes, see `python -m tools.rig --help`.
 
 import argparse
 import json
-import resource
 import sys
 from typing import NamedTuple
 
@@ -80,6 +79,8 @@ def soak(hours: float) -> dict[str, float]:
 
 
 def _resident_mb() -> float:
+    import resource  # Windows has none, and the tests import this module there.
+
     with open("/proc/self/statm") as sizes:  # noqa: PTH123
         return int(sizes.read().split()[1]) * resource.getpagesize() / 1e6
 

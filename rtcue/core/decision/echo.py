@@ -41,14 +41,14 @@ _RUN = layout(
     power=np.float64,  # Their mean power.
     first_period_s=np.float64,  # The period and the usual power when the run began.
     first_power=np.float64,
+    has_missed=np.bool_,  # In a test, whether the last delay was unlike the others.
     is_from_usual=np.bool_,  # Whether the run began at the usual tempo.
 )
 ECHO = layout(
     state=np.int64,
     state_beats=np.int64,
     runs=(_RUN, 2),  # A follower plays either the beats themselves, or the clock's ticks.
-    suspect=np.int64,  # The run that is being tested.
-    has_missed=np.bool_,
+    suspect=np.int64,  # The run that raised the suspicion.
     is_quiet=np.bool_,
     usual_power=np.float64,
     energy=np.float64,  # This and `steps` are summed since the last beat.
@@ -85,14 +85,21 @@ def _is_suspect(run: Record, period_s: float) -> bool:
 
 
 @inner_kernel
-def _test(echo: Record, delay_s: float, power: float, belief_agrees: bool) -> None:
+def _test(echo: Record, delays_s: tuple[float, float], power: float, belief_agrees: bool) -> None:
     run = echo.runs[echo.suspect]
     run.power += _POWER_RATE * (power - run.power)
     echo.is_quiet = _is_quiet(run)
-    is_forgiven = echo.state == HEARD and echo.state_beats > _TEST_BEATS and not echo.has_missed
-    echo.has_missed = abs(delay_s - run.delay_s) > _LIKE_S
+    # While the tempo is dragged steadily, both runs may be steady. Either may pass the test.
+    is_passing = False
+    for which in range(len(delays_s)):
+        run = echo.runs[which]
+        is_forgiven = echo.state == HEARD and echo.state_beats > _TEST_BEATS and not run.has_missed
+        run.has_missed = abs(delays_s[which] - run.delay_s) > _LIKE_S
+        if run.has_missed and not is_forgiven:
+            run.beats = 0
+        is_passing |= run.beats >= _QUIET_RUN_BEATS
     may_be_band = not (echo.is_quiet or belief_agrees) and echo.state_beats > _RECOVERY_BEATS
-    if may_be_band or (echo.has_missed and not is_forgiven):
+    if may_be_band or not is_passing:
         clear_echo(echo)
     elif echo.state == SUSPECTED and echo.state_beats >= _TEST_BEATS:
         echo.state, echo.state_beats = HEARD, 0
@@ -111,7 +118,7 @@ def hear_delays(
     echo.energy, echo.steps = 0.0, 0
     echo.state_beats += 1
     if echo.state != CLEAR:
-        _test(echo, delays_s[echo.suspect], power, belief_agrees)
+        _test(echo, delays_s, power, belief_agrees)
         return
     for which in range(len(delays_s)):
         run, delay_s = echo.runs[which], delays_s[which]
