@@ -21,7 +21,7 @@ _LEAST_DELAY_S = 0.0015
 # A test needs a run of like delays that has dragged the tempo. Where the room has gone quieter,
 # less of each will do.
 _QUIET_RUN_BEATS = 4
-_QUIET_DRAG = 0.002
+_QUIET_DRAG = 0.001
 _LOUD_RUN_BEATS = 8
 _LOUD_DRAG = 0.015
 _LOUD_DELAY_S = 0.008
