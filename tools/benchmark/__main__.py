@@ -9,6 +9,7 @@ from tools.benchmark import allocations, commands, in_process, similar
 ROWS = {
     "hop": in_process.hop,
     "dry-run": in_process.dry_run,
+    "map": in_process.map_beats,
     "rates": in_process.rates,
     "blocks": in_process.blocks,
     "slowest": in_process.slowest,

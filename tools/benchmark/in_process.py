@@ -13,7 +13,7 @@ from tools.benchmark.timing import CLIP_S, Row, interleaved, music
 _ROUNDS = 7
 _HOPS = CLIP_S / HOP_S
 # Limit and goal, as multiples of aubio's time.
-_HOP_TARGETS = {"default": (1.5, 1), "light": (0.5, 0.33), "paper": (None, None)}
+_HOP_TARGETS = {"default": (1.5, 1), "light": (0.33, 0.2), "paper": (None, None)}
 
 
 def _blocks(samples: np.ndarray, frames: int) -> list[np.ndarray]:
@@ -65,6 +65,15 @@ def dry_run() -> Iterator[Row]:
     for frames, took_s in interleaved(jobs, 3, time.thread_time).items():
         what = f"DryRun, {frames} frames"
         yield Row(what, f"{took_s:.2f} s", CLIP_S / took_s, "x real time", 100, None, True)
+
+
+def map_beats() -> Iterator[Row]:
+    """map_beats, on a clip and on ten minutes."""
+    clip = music().samples
+    jobs = {n: partial(rtcue.map_beats, np.tile(clip, n), RATE_HZ) for n in (1, 20)}
+    for clips, took_s in interleaved(jobs, 3, time.thread_time).items():
+        what, speed = f"map_beats, {clips * CLIP_S:g} s", clips * CLIP_S / took_s
+        yield Row(what, f"{took_s:.2f} s", speed, "x real time", 100, 300, True)
 
 
 def rates() -> Iterator[Row]:
