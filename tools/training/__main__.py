@@ -38,11 +38,11 @@ SHAPES = {
     "small": Shape(BAND_FEATURES, 32, (1, 3, 9), (16, 48, 5)),
 }
 RECIPES = {
-    "full": Recipe(batches=8_000, rate=0.006, weight_decay=0.03, dropout=0.1),
+    "full": Recipe(batches=7_000, rate=0.006, weight_decay=0.03, dropout=0.12),
     "small": Recipe(batches=3_000, rate=0.006, weight_decay=0.03, dropout=0.02),
-    "bar": Recipe(batches=1_500, rate=0.01, weight_decay=0.15, dropout=0.25),
+    "bar": Recipe(batches=1_500, rate=0.01, weight_decay=0.1, dropout=0.25),
 }
-_BAR_SEQUENCES = 14_000
+_BAR_SEQUENCES = 22_000
 _FEWEST_BATCHES = 20
 
 
