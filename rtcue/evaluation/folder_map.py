@@ -2,9 +2,10 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -89,7 +90,7 @@ class FolderMap:
             with _hangup_blocked():
                 outcomes = parallel(tasks)
             # Closing ends the workers at once, wherever the caller was when it was interrupted.
-            with progress_bar(label, len(items)) as advance, closing(outcomes):
+            with progress_bar(label, len(items)) as advance, _cancelling(outcomes):
                 for outcome, item in zip(outcomes, items, strict=True):
                     advance(1)
                     if isinstance(outcome, RtcueError):
@@ -131,6 +132,16 @@ def _hangup_blocked() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
+def _cancelling(outcomes: Generator) -> Iterator[None]:
+    """Close joblib's generator, without its advice about the tasks that this cancels."""
+    try:
+        yield
+    finally:
+        with warnings.catch_warnings(action="ignore"):
+            outcomes.close()
 
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | RtcueError:

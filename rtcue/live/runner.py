@@ -74,7 +74,8 @@ class Live:
         self._clock = HostClock()
         self.senders = make_senders(self.preset.output, self._clock)
         # Numba loads while another process looks for the device.
-        threading.Thread(target=import_module, args=["rtcue.tracker"]).start()
+        self._loader = threading.Thread(target=import_module, args=["rtcue.tracker"])
+        self._loader.start()
         self.waits = wait
         wanted = self.preset.input
         self.source = find_source(source or wanted.source, wanted.channels, wait)
@@ -171,6 +172,8 @@ class Live:
 
     def _start(self, stack: ExitStack) -> Session:
         source, clock, recorder = self.source, self._clock, None
+        # Two threads that import numba by different submodules can deadlock.
+        self._loader.join()
         self._on_compile()
         tracker = make_tracker(source.rate_hz, self._set_list)
         self._publisher = Publisher(self.senders, source)
