@@ -10,11 +10,11 @@ from rtcue.config.preset import load_preset
 from rtcue.evaluation.evaluate import evaluate_clips
 from rtcue.files.clips import find_clips
 
-CHECK = Path(__file__).parents[2] / "shared/corpus/check"
+CORPUS = Path(__file__).parents[2] / "shared/corpus"
 
 pytestmark = [
     pytest.mark.corpus,
-    pytest.mark.skipif(not CHECK.is_dir(), reason=f"there is no {CHECK}"),
+    pytest.mark.skipif(not CORPUS.is_dir(), reason=f"there is no {CORPUS}"),
 ]
 
 CONDITIONS = {
@@ -24,25 +24,31 @@ CONDITIONS = {
     "clock": {"clock": True},
     "joined": {"joined": True},
     "light": {"preset": "light"},
+    "songs": {"folder": "songs/check"},
 }
+# Each is within .01 of the score.
 FLOORS = {
-    ("clean", "F"): 0.85,
-    ("clean", "CMLt"): 0.74,
-    ("clean", "downbeatF"): 0.57,
-    ("clean", "confidence_auc"): 0.8,
-    ("lead", "F"): 0.84,
-    ("room", "F"): 0.81,
-    ("light", "F"): 0.78,
+    ("clean", "F"): 0.856,
+    ("clean", "CMLt"): 0.788,
+    ("clean", "downbeatF"): 0.701,
+    ("clean", "confidence_auc"): 0.878,
+    ("lead", "F"): 0.854,
+    ("room", "F"): 0.84,
+    ("light", "F"): 0.861,
+    ("light", "downbeatF"): 0.619,
+    ("songs", "F"): 0.929,
+    ("songs", "downbeatF"): 0.885,
+    ("songs", "confidence_auc"): 0.848,
 }
 # The most that a condition may take from the clean F.
 COSTS = {"lead": 0.01, "clock": 0.03, "joined": 0.03}
 
 
 @cache
-def scores(preset="default", lead_ms=None, **flags):
+def scores(folder="check", preset="default", lead_ms=None, **flags):
     settings = load_preset(preset).tracker
     settings = settings if lead_ms is None else replace(settings, lead_ms=lead_ms)
-    result = evaluate_clips(find_clips(CHECK), settings, **flags)
+    result = evaluate_clips(find_clips(CORPUS / folder), settings, **flags)
     print(result.table())
     assert not result.skipped
     return {name: interval.mean for name, interval in result.overall.items()}
