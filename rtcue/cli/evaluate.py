@@ -10,7 +10,7 @@ from rtcue.cli.options import Annotations, Jobs, LeadMs, MaxBpm, MinBpm, Preset,
 EXAMPLE = """
 rtcue evaluate music
 rtcue evaluate music --room --lead-ms 50 --json
-rtcue evaluate songs --follower --count-in
+rtcue evaluate music --follower --count-in
 """
 
 

@@ -94,7 +94,7 @@ def replayed(rtcue, tmp_path):
 @pytest.mark.parametrize("shape", ["full", "small", "none"])
 def test_a_users_weights_track_with_their_own_confidence(replayed, shape):
     times_s, confidence, errors_s = replayed("song.wav", "--preset", f"my_{shape}.toml")
-    settled = (times_s > 7) & (times_s < 13)
+    settled = (times_s > 7.25) & (times_s < 13.25)  # Between beats, so that it holds twelve.
     assert np.diff(times_s[settled]) == pytest.approx([0.5] * 11, abs=0.02)
     assert np.abs(errors_s[settled]).max() < 0.03
     assert np.median(confidence[settled]) == pytest.approx(0.8, abs=0.02)
