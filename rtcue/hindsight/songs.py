@@ -1,7 +1,7 @@
 """Where a recording has a pulse, and the one metrical level at which each song is counted."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, grey_closing, uniform_filter1d
 
 from rtcue.core.model.filter import ROW_LOG_RATIO, TEMPI
 from rtcue.core.units import STEP_S
@@ -12,6 +12,7 @@ _PULSE_LOGIT, _SUREST = 0.5, 3.0
 _SWITCH_S = 1.2
 """Starting or stopping costs as much as this long a spell of the surest evidence."""
 _SILENT = 1e-12
+_SLOWEST_BEAT_STEPS = round(1.6 / STEP_S)
 _OCTAVE_ROWS = round(np.log(2) / ROW_LOG_RATIO)
 _FASTER_BIAS = 2.0
 """Half-time sections are commoner than double-time ones, so the faster level counts for more."""
@@ -23,7 +24,9 @@ _BLOCK_STEPS = 43
 def pulse_spans(heard: Heard) -> list[slice]:
     """The runs of steps that hold music with a beat."""
     odds = np.clip(heard.pulse_logits - _PULSE_LOGIT, -_SUREST, _SUREST)
-    odds[heard.energy.reshape(-1, STEP_SLICES).max(axis=1) < _SILENT] = -_SUREST
+    # A click track is silent between its clicks, so only a silence longer than any beat counts.
+    energy = grey_closing(heard.energy.reshape(-1, STEP_SLICES).max(axis=1), _SLOWEST_BEAT_STEPS)
+    odds[energy < _SILENT] = -_SUREST
     # Starting at either end of the file costs nothing, so a span must also be worth something.
     switch = _SUREST * _SWITCH_S / STEP_S
     has_pulse = likeliest_states(np.outer(odds, [0, 1]), -switch * (1 - np.eye(2)))
