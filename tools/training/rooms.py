@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rtcue.evaluation.room import Room
-from rtcue.files.audio import read_mono, resample
+from rtcue.files.audio import read_mono
 from rtcue.files.clips import find_audio
 
 _BUILDING_LETTERS = 7
@@ -26,7 +26,7 @@ def split_rooms(folder: Path) -> tuple[list[Path], list[Path]]:
 @cache
 def read_response(path: Path, rate_hz: int) -> np.ndarray:
     """With unit energy, and cut to start at the direct sound, so that beats keep their times."""
-    response = resample(*read_mono(path), rate_hz)
+    response = read_mono(path, rate_hz)[0]
     direct = np.argmax(np.abs(response) > 0.25 * np.abs(response).max())
     response = response[max(direct - rate_hz // 4000, 0) :]
     return response / np.linalg.norm(response)
